@@ -1,0 +1,88 @@
+package report
+
+// Severity says how much a finding matters.
+type Severity string
+
+// The severities, most serious first.
+const (
+	Blocker Severity = "blocker"
+	Concern Severity = "concern"
+	Nit     Severity = "nit"
+)
+
+// Rank orders severities: higher is more serious, and 0 is no severity at all.
+func (s Severity) Rank() int {
+	switch s {
+	case Blocker:
+		return 3
+	case Concern:
+		return 2
+	case Nit:
+		return 1
+	default:
+		return 0
+	}
+}
+
+// Source says what produced a finding.
+type Source string
+
+// The sources of findings.
+const (
+	FromRule  Source = "rule"
+	FromModel Source = "model"
+)
+
+// Side says which version of a file a finding's lines count in.
+type Side string
+
+// A finding is on the Base side only when it is about removed lines.
+const (
+	Head Side = "head"
+	Base Side = "base"
+)
+
+// Finding is one problem in a change. Its text is untrusted: a renderer makes it
+// safe for wherever it is going.
+type Finding struct {
+	Source Source `json:"source"`
+	// Rule is the rule's id, and empty for a model's finding.
+	Rule     string   `json:"rule"`
+	Severity Severity `json:"severity"`
+	// Path is empty for a finding outside the files; Where then names the place,
+	// such as "commit 1a2b3c4" or "description".
+	Path  string `json:"path"`
+	Where string `json:"where,omitempty"`
+	Side  Side   `json:"side"`
+	// Line and EndLine are inclusive and count from 1. Both are 0 for a finding
+	// about a whole file.
+	Line    int `json:"line"`
+	EndLine int `json:"end_line"`
+	// Column is on Line and EndColumn on EndLine. They count code points from 1,
+	// EndColumn is one past the span, and both are 0 for whole lines.
+	Column    int `json:"column,omitempty"`
+	EndColumn int `json:"end_column,omitempty"`
+
+	Title string `json:"title"`
+	Body  string `json:"body"`
+	// Fix is advice in words.
+	Fix string `json:"fix,omitempty"`
+	// Replacement is new text for the whole of lines Line to EndLine, without a
+	// final newline. Empty text deletes them; nil means that there is none.
+	Replacement *string `json:"replacement,omitempty"`
+	// Excerpt holds the finding's lines and a few around them, secrets masked.
+	Excerpt []ExcerptLine `json:"excerpt,omitempty"`
+}
+
+// ExcerptLine is one numbered line of the text that a finding points at.
+type ExcerptLine struct {
+	Number int    `json:"line"`
+	Text   string `json:"text"`
+}
+
+// Dropped is a finding that was not reported, and why.
+type Dropped struct {
+	Title  string `json:"title"`
+	Path   string `json:"path,omitempty"`
+	Reason string `json:"reason"`
+}

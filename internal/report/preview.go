@@ -1,0 +1,25 @@
+package report
+
+// Preview is what a dry run shows: the calls that a review would make.
+type Preview struct {
+	Model string        `json:"model"`
+	Calls []PlannedCall `json:"calls"`
+	// System is the prompt prefix that every call shares.
+	System string `json:"system"`
+	// CeilingTokens and CeilingUSD bound the run; the second is nil when unset.
+	CeilingTokens int64    `json:"ceiling_tokens"`
+	CeilingUSD    *float64 `json:"ceiling_usd,omitempty"`
+}
+
+// PlannedCall is one model call that was not made.
+type PlannedCall struct {
+	Paths  []string `json:"paths"`
+	Prompt string   `json:"prompt"`
+	// EstimatedTokens is the likely input. ReservedTokens is the worst case, the
+	// answer included, that would be set aside before the call.
+	EstimatedTokens int64 `json:"estimated_tokens"`
+	ReservedTokens  int64 `json:"reserved_tokens"`
+	// EstimatedUSD and ReservedUSD are nil when the host gave no prices.
+	EstimatedUSD *float64 `json:"estimated_usd,omitempty"`
+	ReservedUSD  *float64 `json:"reserved_usd,omitempty"`
+}
