@@ -54,6 +54,8 @@ const (
 	Text
 	// Binary files have no text or hunks.
 	Binary
+	// Ignored files were left unopened, because the base's settings say so.
+	Ignored
 )
 
 // File is one changed path.
@@ -75,9 +77,9 @@ type File struct {
 	Hunks []Hunk
 	// HadNUL records that Clean removed NUL bytes from the new side.
 	HadNUL bool
-	// NewlyIgnored marks an untracked file that only this change's own ignore
-	// rules hide. It is often private, such as a .env file.
-	NewlyIgnored bool
+	// Private says why an uncommitted file must stay on this machine, and is empty
+	// for any other file.
+	Private string
 }
 
 // Hunk is a run of changed lines with three lines of context, as a forge shows it.

@@ -1,0 +1,141 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// errMissingObject is what a partial or damaged clone gives.
+var errMissingObject = errors.New("its content is not in this clone; if the clone is partial, run `git diff BASE HEAD` once to fetch it")
+
+// TooLargeError is an object past the limit of whoever asked for it.
+type TooLargeError struct{ Size, Limit int64 }
+
+func (e *TooLargeError) Error() string {
+	return fmt.Sprintf("%s is over the limit of %s", byteSize(e.Size), byteSize(e.Limit))
+}
+
+func byteSize(n int64) string {
+	if n < 1<<20 {
+		return fmt.Sprintf("%d KiB", (n+1<<10-1)>>10)
+	}
+	return fmt.Sprintf("%d MiB", (n+1<<20-1)>>20)
+}
+
+// objectReader serves any number of objects from two long-lived processes. It
+// asks for the size first, so that a huge object is never inflated.
+type objectReader struct {
+	mu       sync.Mutex
+	sizes    catFile
+	contents catFile
+}
+
+func newObjectReader(ctx context.Context, git runner) *objectReader {
+	return &objectReader{
+		sizes:    catFile{cmd: git.command(ctx, "cat-file", "--batch-check")},
+		contents: catFile{cmd: git.command(ctx, "cat-file", "--batch")},
+	}
+}
+
+// read returns the content of the object that name resolves to.
+func (o *objectReader) read(name string, limit int64) (string, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+
+	size, err := o.sizes.ask(name)
+	if err != nil {
+		return "", err
+	}
+	if size > limit {
+		return "", &TooLargeError{Size: size, Limit: limit}
+	}
+	if size, err = o.contents.ask(name); err != nil {
+		return "", err
+	}
+	return o.contents.body(int(size))
+}
+
+func (o *objectReader) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.sizes.close()
+	o.contents.close()
+}
+
+// catFile is one `git cat-file` process, started on first use.
+type catFile struct {
+	cmd *exec.Cmd
+	in  io.WriteCloser
+	out *bufio.Reader
+}
+
+func (c *catFile) start() error {
+	in, err := c.cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	out, err := c.cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := c.cmd.Start(); err != nil {
+		return err
+	}
+	c.in, c.out = in, bufio.NewReaderSize(out, 64<<10)
+	return nil
+}
+
+// ask requests an object, and returns its size.
+func (c *catFile) ask(name string) (int64, error) {
+	if c.in == nil {
+		if err := c.start(); err != nil {
+			return 0, fmt.Errorf("start git cat-file: %w", err)
+		}
+	}
+	if _, err := io.WriteString(c.in, name+"\n"); err != nil {
+		return 0, unreadableObject(name, err)
+	}
+	header, err := c.out.ReadString('\n')
+	if err != nil {
+		return 0, unreadableObject(name, err)
+	}
+	last := strings.TrimSpace(header[strings.LastIndexByte(header, ' ')+1:])
+	if last == "missing" {
+		return 0, errMissingObject
+	}
+	return strconv.ParseInt(last, 10, 64)
+}
+
+// body reads an object's content and the newline after it.
+func (c *catFile) body(size int) (string, error) {
+	var content strings.Builder
+	content.Grow(size + 1)
+	for content.Len() <= size {
+		chunk, err := c.out.Peek(min(size+1-content.Len(), c.out.Size()))
+		if err != nil {
+			return "", unreadableObject("", err)
+		}
+		content.Write(chunk)
+		_, _ = c.out.Discard(len(chunk)) // Peeked bytes can always be discarded.
+	}
+	return content.String()[:size], nil
+}
+
+func unreadableObject(name string, err error) error {
+	return fmt.Errorf("git could not read object %s (try `git fsck`): %w", name, err)
+}
+
+func (c *catFile) close() {
+	if c.in != nil {
+		_ = c.in.Close()
+		_ = c.cmd.Wait() // Any failure has already reached whoever asked for an object.
+		c.in = nil
+	}
+}
