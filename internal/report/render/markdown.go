@@ -1,0 +1,162 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	"assay/internal/report"
+	"assay/internal/safetext"
+)
+
+// maxListed bounds each list in Markdown, and briefListed is the bound once the
+// summary has to be shortened.
+const (
+	maxListed   = 50
+	briefListed = 3
+)
+
+func renderMarkdown(r *report.Report, _ Options) (string, error) {
+	return safetext.Join(Summary(r, 0), previewSection(r.Preview)).String() + "\n", nil
+}
+
+// Summary is the report as a pull request's summary comment, in at most limit
+// characters; 0 means no limit. To fit, it shortens the lists, then cuts findings
+// to their titles, then leaves them out, the least severe first, and says so.
+func Summary(r *report.Report, limit int) safetext.Markdown {
+	s := newSummary(r)
+	full := s.whole()
+	if limit <= 0 || full.Len() <= limit {
+		return full
+	}
+
+	// Each step cuts one more thing, so the first that fits can be found by halving.
+	steps := 2*len(s.findings) + 1
+	step := sort.Search(steps, func(step int) bool { return s.shortened(step).Len() <= limit })
+	if step < steps {
+		return s.shortened(step)
+	}
+	for _, last := range []safetext.Markdown{
+		safetext.Join(s.verdict(), safetext.Trusted("The details were cut to fit.")),
+		s.heading(),
+	} {
+		if last.Len() <= limit {
+			return last
+		}
+	}
+	return safetext.Markdown{}
+}
+
+// summary holds the parts that are costly to make safe, so that each is made once.
+type summary struct {
+	report   *report.Report
+	account  safetext.Markdown
+	findings []shownFinding
+}
+
+type shownFinding struct {
+	report.Finding
+	title, detail safetext.Markdown
+}
+
+func newSummary(r *report.Report) summary {
+	s := summary{report: r, account: safetext.Prose(r.Summary)}
+	for _, f := range r.Findings {
+		s.findings = append(s.findings, shownFinding{f, findingTitle(f), findingDetail(f)})
+	}
+	return s
+}
+
+func (s summary) heading() safetext.Markdown {
+	return safetext.Heading(2, safetext.Text("Assay verdict: "+verdictName(s.report)))
+}
+
+func (s summary) verdict() safetext.Markdown {
+	return safetext.Join(s.heading(), safetext.Paragraph(safetext.Text(capital(outcome(s.report))+".")))
+}
+
+func (s summary) whole() safetext.Markdown {
+	return safetext.Join(s.verdict(), findingBlocks(s.findings), section("Summary", s.account), facts(s.report, maxListed))
+}
+
+// shortened is the summary after a number of cuts. Within each severity, from the
+// least up, findings lose their details and then their titles.
+func (s summary) shortened(cuts int) safetext.Markdown {
+	// The model's account is worth less than any concern or blocker.
+	const briefAccount = 1000
+
+	kept := slices.Clone(s.findings)
+	var omitted []report.Finding
+	titlesOnly := 0
+	for end := len(kept); cuts > 0 && end > 0; end = len(kept) {
+		start := slices.IndexFunc(kept, func(f shownFinding) bool { return f.Severity == kept[end-1].Severity })
+		stripped := min(cuts, end-start)
+		removed := min(cuts-stripped, end-start)
+		for i := end - stripped; i < end; i++ {
+			kept[i].detail = safetext.Markdown{}
+		}
+		kept, cuts, titlesOnly = kept[:end-removed], cuts-stripped-removed, stripped-removed
+	}
+	for _, f := range s.findings[len(kept):] {
+		omitted = append(omitted, f.Finding)
+	}
+
+	var cut []string
+	if len(omitted) > 0 {
+		cut = append(cut, tally(omitted)+" left out")
+	}
+	if titlesOnly > 0 {
+		cut = append(cut, count(titlesOnly, "finding")+" shown by title only")
+	}
+	account := s.account
+	if account.Len() > briefAccount {
+		account, cut = safetext.Markdown{}, append(cut, "the model's summary left out")
+	}
+	cut = append(cut, fmt.Sprintf("lists held to %d items", briefListed))
+	notice := safetext.Paragraph(safetext.Strong(safetext.Text("Shortened to fit:")),
+		safetext.Text(" "+strings.Join(cut, "; ")+". `assay review` prints the whole report."))
+	return safetext.Join(s.verdict(), notice, findingBlocks(kept), section("Summary", account), facts(s.report, briefListed))
+}
+
+func findingBlocks(findings []shownFinding) safetext.Markdown {
+	var open, nits []safetext.Markdown
+	for _, f := range findings {
+		if block := safetext.Join(f.title, f.detail); f.Severity == report.Nit {
+			nits = append(nits, block)
+		} else {
+			open = append(open, block)
+		}
+	}
+	return safetext.Join(safetext.Join(open...), safetext.Details("Nits", len(nits), safetext.Join(nits...)))
+}
+
+func findingTitle(f report.Finding) safetext.Markdown {
+	severity := capital(cmp.Or(string(f.Severity), "finding"))
+	return safetext.Join(
+		safetext.Heading(3, safetext.Text(severity+": "), safetext.Text(f.Title)),
+		safetext.Paragraph(safetext.Code(place(f)), safetext.Text(sideNote(f)+" · "), origin(f)),
+	)
+}
+
+func origin(f report.Finding) safetext.Inline {
+	if f.Rule == "" {
+		return safetext.Text(ruleID(f))
+	}
+	return safetext.Text("rule `" + f.Rule + "`")
+}
+
+func findingDetail(f report.Finding) safetext.Markdown {
+	if hasEdit(f) {
+		return safetext.Join(safetext.Prose(f.Body), advice(f), editBlock(f))
+	}
+	return safetext.Join(quoteLines("text", flagged(f)), safetext.Prose(f.Body), advice(f))
+}
+
+func capital(text string) string {
+	if text != "" && 'a' <= text[0] && text[0] <= 'z' {
+		return strings.ToUpper(text[:1]) + text[1:]
+	}
+	return text
+}
