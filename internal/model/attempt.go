@@ -1,0 +1,77 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"assay/internal/budget"
+)
+
+// attempt sends req once, in the room that is already reserved, and pays for it.
+func (call *Call) attempt(ctx context.Context, r *route, req Request, accept func(string) error) *Failure {
+	ctx, cancel := context.WithTimeout(ctx, call.client.opts.Timeout)
+	defer cancel()
+	resp, err := r.Provider.Complete(ctx, req)
+	if err != nil {
+		f, ok := errors.AsType[*Failure](err)
+		if !ok {
+			f = &Failure{Message: "the call failed: see the log", Detail: err.Error()}
+		}
+		if !f.Free {
+			call.settle(r, worstCase(req), worstCase(req), false)
+		}
+		return f
+	}
+	r.answered()
+
+	if !resp.Used.Plausible() {
+		call.settle(r, worstCase(req), worstCase(req), true)
+		return judge(resp, accept)
+	}
+	if window, cut := wasCut(req, resp); cut {
+		call.settle(r, resp.Used, resp.Used, true)
+		return tooLong(PromptCut, window)
+	}
+	call.settle(r, resp.Used, believed(req, resp), true)
+	return judge(resp, accept)
+}
+
+func (call *Call) settle(r *route, reported, charged budget.Tokens, answered bool) {
+	call.room.Settle(charged)
+	call.room = nil
+	call.client.record(r, reported, answered)
+}
+
+// judge offers an answer to accept if the model finished it.
+func judge(resp Response, accept func(string) error) *Failure {
+	answer, err := withoutThinking(resp.Text)
+	empty := err == nil && strings.TrimSpace(answer) == ""
+	switch {
+	case resp.Stop == Declined:
+		return &Failure{Message: "the model or its content filter declined to answer: try another ASSAY_MODEL"}
+	case resp.Stop == WindowFull:
+		return tooLong(Overflow, 0)
+	case resp.Stop == Interrupted:
+		return &Failure{Kind: Transient, Message: "the model stopped before its answer was complete: try again, or try another ASSAY_MODEL"}
+	case empty:
+		return &Failure{
+			Kind:    unusable,
+			Message: "the model gave no answer, or only its thinking: raise ASSAY_MAX_OUTPUT_TOKENS or try another ASSAY_MODEL",
+			Detail:  "no answer followed the thinking, so think more briefly",
+		}
+	case resp.Stop == OutputLimit:
+		return tooLong(AnswerCut, 0)
+	case err == nil:
+		err = accept(answer)
+	}
+	if err != nil {
+		return &Failure{Kind: unusable, Message: "the model's answer was unusable: try a more capable ASSAY_MODEL", Detail: err.Error()}
+	}
+	return nil
+}
+
+func tooLong(excess Excess, window int64) *Failure {
+	err := &TooLongError{Excess: excess, Window: window}
+	return &Failure{Message: err.Error(), TooLong: err}
+}

@@ -1,0 +1,152 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"assay/internal/budget"
+)
+
+const (
+	firstWait      = 250 * time.Millisecond
+	longestBackoff = 16 * time.Second
+	// longestWait is the longest Retry-After that is obeyed; a longer one closes the route.
+	longestWait = time.Minute
+)
+
+// Call is a request whose first attempt has room in the budget.
+type Call struct {
+	client *Client
+	req    Request
+	// room is the reservation for the next attempt on roomFor, or nil.
+	room    *budget.Reservation
+	roomFor *route
+}
+
+// Begin waits until the first attempt's worst case is reserved, or gives
+// budget.ErrCeiling. Calls get room in the order in which they begin. The caller
+// must call Finish once, even after ctx has ended, to give the room back.
+func (c *Client) Begin(ctx context.Context, req Request) (*Call, error) {
+	if len(c.routes) == 0 {
+		return nil, errors.New("no model is configured: set ASSAY_MODEL")
+	}
+	if req.MaxOutputTokens <= 0 {
+		return nil, errors.New("an answer needs a limit: set ASSAY_MAX_OUTPUT_TOKENS above 0")
+	}
+	call := &Call{client: c, req: req}
+	for _, r := range c.routes {
+		if r.failure() == nil {
+			if err := call.reserve(ctx, r, req); err != nil {
+				return nil, err
+			}
+			break
+		}
+	}
+	return call, nil
+}
+
+// Finish makes attempts, route by route, until accept takes an answer. An answer
+// reaches accept without its thinking; an error from accept is passed to the model
+// for another try. Finish gives ctx's error, budget.ErrCeiling, a *TooLongError or
+// a message with a remedy. None of them holds a provider's or a model's words.
+func (call *Call) Finish(ctx context.Context, accept func(answer string) error) error {
+	defer call.release()
+	var causes []string
+	for _, r := range call.client.routes {
+		f, err := call.try(ctx, r, accept)
+		if f != nil {
+			causes = append(causes, r.Name+": "+f.Message)
+		}
+		switch {
+		case errors.Is(err, budget.ErrCeiling) && len(causes) > 0:
+			return fmt.Errorf("%s; then %w", strings.Join(causes, "; "), err)
+		case err != nil:
+			return err
+		case f == nil:
+			return nil
+		case f.TooLong != nil:
+			return f.TooLong
+		}
+	}
+	return errors.New(strings.Join(causes, "; "))
+}
+
+// try spends one route's attempts, and returns its last failure, if it has one. An
+// error ends the whole call.
+func (call *Call) try(ctx context.Context, r *route, accept func(string) error) (*Failure, error) {
+	c, req := call.client, call.req
+	var f *Failure
+	for retries := 0; ; retries++ {
+		if r.failure() == nil {
+			if err := call.reserve(ctx, r, req); err != nil {
+				return f, err
+			}
+		}
+		// Another call may have closed the route while this one waited for room.
+		if down := r.failure(); down != nil {
+			return down, ctx.Err()
+		}
+		if f = call.attempt(ctx, r, req, accept); f == nil {
+			return nil, nil
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if retries >= c.opts.Retries || f.Kind == Rejected || f.Kind == Permanent || f.RetryAfter > longestWait {
+			if r.lost(f) {
+				c.notify(r, f, "")
+			}
+			return f, nil
+		}
+		if f.Kind == unusable {
+			// The note joins the prompt, because Ollama drops earlier messages to make room.
+			req.Prompt = call.req.Prompt + "\n\nYour last answer could not be used: " + c.brief(f.Detail) +
+				". Answer again, in the form that was asked for."
+			c.notify(r, f, "; asking again")
+			continue
+		}
+		wait := max(f.RetryAfter, backoff(retries))
+		c.notify(r, f, "; retrying in "+wait.Round(10*time.Millisecond).String())
+		if err := sleep(ctx, wait); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// reserve makes sure that there is room for req on r. A refused attempt keeps its
+// room for the retry, so that a later, less urgent call cannot take it.
+func (call *Call) reserve(ctx context.Context, r *route, req Request) (err error) {
+	if call.room != nil && call.roomFor == r {
+		return ctx.Err()
+	}
+	call.release()
+	call.roomFor = r
+	call.room, err = call.client.opts.Budget.Reserve(ctx, worstCase(req), r.Price)
+	return err
+}
+
+func (call *Call) release() {
+	if call.room != nil {
+		call.room.Release()
+		call.room = nil
+	}
+}
+
+// backoff grows fourfold, with jitter so that parallel calls do not return together.
+func backoff(retries int) time.Duration {
+	wait := min(firstWait<<(2*min(retries, 8)), longestBackoff)
+	return wait - rand.N(wait/4)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
