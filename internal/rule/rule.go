@@ -1,0 +1,132 @@
+// Package rule finds the problems in a change that need no model.
+package rule
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"assay/internal/diff"
+	"assay/internal/report"
+	"assay/internal/secret"
+)
+
+// ID names a rule in reports and settings.
+type ID string
+
+// A rule reads a subject and reports what it finds through emit.
+type rule struct {
+	id    ID
+	check func(s *subject, emit func(report.Finding))
+	// readsWorkflows marks the rules that a workflow which cannot be parsed escapes.
+	readsWorkflows bool
+}
+
+var rules = []rule{
+	{id: "secret", check: leakedSecrets},
+	{id: "privileged-checkout", check: introduced(privilegedCheckouts), readsWorkflows: true},
+	{id: "script-injection", check: introduced(scriptInjections), readsWorkflows: true},
+	{id: "unpinned-action", check: introduced(unpinnedActions), readsWorkflows: true},
+	{id: "write-all", check: introduced(writeAllGrants), readsWorkflows: true},
+	{id: "hidden-text", check: hiddenText},
+	{id: "prompt-injection", check: promptInjections},
+	{id: "review-settings", check: settingsEdits},
+	{id: "symlink-escape", check: escapingSymlinks},
+	{id: "conflict-marker", check: conflictMarkers},
+}
+
+// IDs lists every rule.
+func IDs() []ID {
+	ids := make([]ID, len(rules))
+	for i, r := range rules {
+		ids[i] = r.id
+	}
+	return ids
+}
+
+// Waiver is how the default branch adjusts a rule. The zero value changes nothing.
+type Waiver struct {
+	Off bool
+	// Severity, when set, replaces the severity of each of the rule's findings.
+	Severity report.Severity
+	// Paths are doublestar globs for the files that the rule does not apply to.
+	Paths []string
+}
+
+// reason says why the waiver covers path, and is empty when it does not.
+func (w Waiver) reason(id ID, path string) string {
+	if w.Off {
+		return fmt.Sprintf("the default branch turns the rule %s off", id)
+	}
+	for _, glob := range w.Paths {
+		if path != "" && doublestar.MatchUnvalidated(glob, path) {
+			return fmt.Sprintf("the default branch allows %s in %s", id, glob)
+		}
+	}
+	return ""
+}
+
+// Input is what the rules read.
+type Input struct {
+	// Change has been through [secret.Scanner.Scrub], which returned Leaks.
+	Change  *diff.Change
+	Leaks   []secret.Leak
+	Waivers map[ID]Waiver
+	// Steers reports whether a path holds settings or guidance for reviews.
+	Steers func(path string) bool
+}
+
+// Result is what the rules found.
+type Result struct {
+	Findings []report.Finding
+	Waived   []report.Dropped
+	// Failures name what could not be checked, each with its remedy.
+	Failures []string
+}
+
+// Check runs every rule. Its only error is the context's.
+func Check(ctx context.Context, in Input) (Result, error) {
+	var result Result
+	for _, s := range subjects(in) {
+		if err := ctx.Err(); err != nil {
+			return Result{}, err
+		}
+		if err := s.readWorkflows(); err != nil && needsWorkflows(in.Waivers, s.path()) {
+			result.Failures = append(result.Failures, fmt.Sprintf("the workflow rules could not check %q: %v", s.path(), err))
+		}
+		for _, r := range rules {
+			var found tally
+			r.check(s, found.add)
+			for _, f := range found.list() {
+				result.add(r.id, in.Waivers[r.id], s, f)
+			}
+		}
+	}
+	return result, ctx.Err()
+}
+
+func needsWorkflows(waivers map[ID]Waiver, path string) bool {
+	return slices.ContainsFunc(rules, func(r rule) bool {
+		return r.readsWorkflows && waivers[r.id].reason(r.id, path) == ""
+	})
+}
+
+func (r *Result) add(id ID, waiver Waiver, s *subject, f report.Finding) {
+	if reason := waiver.reason(id, s.path()); reason != "" {
+		r.Waived = append(r.Waived, report.Dropped{Title: f.Title, Path: s.path(), Reason: reason})
+		return
+	}
+	if waiver.Severity != "" {
+		f.Severity = waiver.Severity
+	}
+	f.Source, f.Rule, f.Side = report.FromRule, string(id), report.Head
+	f.Path, f.Where = s.path(), s.where
+	f.EndLine = max(f.EndLine, f.Line)
+	if s.file != nil && s.file.Kind == diff.Deleted {
+		f.Side = report.Base
+	}
+	f.Excerpt = s.excerpt(f.Line, f.EndLine)
+	r.Findings = append(r.Findings, f)
+}

@@ -1,0 +1,151 @@
+package secret
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/pelletier/go-toml/v2"
+	gitleaks "github.com/zricethezav/gitleaks/v8/config"
+)
+
+// The rules and their allow-lists are gitleaks's, but its detector is not used.
+// That compiles every rule at the start, runs each over the whole of a text,
+// obeys waivers in the text and its path, and logs.
+
+// namePrefix opens each rule of the form "name = value". It makes the rule many
+// times slower and changes no value found, so it is matched by hand.
+const (
+	namePrefix    = `[\w.-]{0,50}?`
+	namePrefixMax = 50
+)
+
+// pattern is one gitleaks rule. It is compiled when its keyword is first seen.
+type pattern struct {
+	ID          string
+	Regex       string
+	Path        string
+	SecretGroup int
+	Entropy     float64
+	Keywords    []string
+	Allowlists  []allowlist
+
+	content, path func() *regexp.Regexp
+}
+
+// allowlist describes values that are known not to be credentials.
+type allowlist struct {
+	RegexTarget string
+	Regexes     []string
+	StopWords   []string
+
+	compiled func() *gitleaks.Allowlist
+}
+
+// catalogue is gitleaks's default configuration, less its lists of paths.
+type catalogue struct {
+	Allowlist allowlist
+	Rules     []*pattern
+
+	// keywords is indexed by the first two bytes of a lower-case keyword.
+	keywords [1 << 14][]keyword
+}
+
+type keyword struct {
+	text string
+	rule int
+}
+
+func keywordSlot(a, b byte) int { return int(a&0x7F)<<7 | int(b&0x7F) }
+
+var loadCatalogue = sync.OnceValues(func() (*catalogue, error) {
+	c := new(catalogue)
+	if err := toml.Unmarshal([]byte(gitleaks.DefaultConfig), c); err != nil {
+		return nil, fmt.Errorf("reading the built-in credential rules: %w", err)
+	}
+	c.Allowlist.prepare()
+	for i, p := range c.Rules {
+		// The gitleaks rule for keys would mask any code put between two PEM lines.
+		if p.Regex == "" || p.ID == privateKeyKind {
+			continue
+		}
+		p.content = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.ReplaceAll(p.Regex, namePrefix, "")) })
+		p.path = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(p.Path) })
+		for j := range p.Allowlists {
+			p.Allowlists[j].prepare()
+		}
+		for _, text := range p.Keywords {
+			text = strings.ToLower(text)
+			slot := keywordSlot(text[0], text[1])
+			c.keywords[slot] = append(c.keywords[slot], keyword{text, i})
+		}
+	}
+	return c, nil
+})
+
+func (a *allowlist) prepare() {
+	a.compiled = sync.OnceValue(func() *gitleaks.Allowlist {
+		list := &gitleaks.Allowlist{StopWords: a.StopWords}
+		for _, source := range a.Regexes {
+			list.Regexes = append(list.Regexes, regexp.MustCompile(source))
+		}
+		return list
+	})
+}
+
+// allows never looks at the rest of the line, where a change could put a waiver.
+func (a *allowlist) allows(value, match string) bool {
+	target := value
+	switch a.RegexTarget {
+	case "line":
+		return false
+	case "match":
+		target = match
+	}
+	stop, _ := a.compiled().ContainsStopWord(value)
+	return stop || a.compiled().RegexAllowed(target)
+}
+
+// named reports whether the rule knows a value only by the name it is given.
+func (p *pattern) named() bool { return strings.Contains(p.Regex, namePrefix) }
+
+// secretIn picks the credential out of a match, as indices from a regexp.
+func (p *pattern) secretIn(match []int) (start, end int) {
+	for group := max(p.SecretGroup, 1); 2*group < len(match); group++ {
+		if match[2*group] < match[2*group+1] {
+			return match[2*group], match[2*group+1]
+		}
+	}
+	return match[0], match[1]
+}
+
+// accepts applies the rule's own entropy floor and allow-lists.
+func (p *pattern) accepts(value, match string) bool {
+	if p.Entropy > 0 && entropy(value) <= p.Entropy {
+		return false
+	}
+	for i := range p.Allowlists {
+		if p.Allowlists[i].allows(value, match) {
+			return false
+		}
+	}
+	return true
+}
+
+// entropy is Shannon's, in bits a byte.
+func entropy(value string) float64 {
+	var counts [256]int
+	for i := range len(value) {
+		counts[value[i]]++
+	}
+	var bits float64
+	for _, count := range counts {
+		if count > 0 {
+			share := float64(count) / float64(len(value))
+			bits -= share * math.Log2(share)
+		}
+	}
+	return bits
+}

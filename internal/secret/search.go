@@ -1,0 +1,186 @@
+package secret
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Limits on one scan. Past either, the text cannot be shown to be clean.
+const (
+	maxValues      = 50_000
+	maxSearchBytes = 64 << 20
+)
+
+// How far around its keyword a rule is tried, in bytes.
+const (
+	reachBefore = 128
+	reachAfter  = 256
+	reachLines  = 512
+)
+
+var (
+	errTooMany  = fmt.Errorf("more than %d values look like credentials: remove them, or have the default branch ignore the files that hold them", maxValues)
+	errTooDense = errors.New("too much text looks like credentials to scan it all: split the change, or have the default branch ignore its generated files")
+)
+
+// credential is what is known about a value that a search found.
+type credential struct {
+	kind       string
+	confidence Confidence
+	// key is the same for every line of one private key, and 0 for other kinds.
+	key int
+}
+
+// search collects the credentials in some texts, and teaches them to a Masker.
+type search struct {
+	rules    *catalogue
+	masker   *Masker
+	found    map[string]credential
+	searched int
+	keys     int
+}
+
+// window is a stretch of text that one rule is to be tried on.
+type window struct{ rule, start, end int }
+
+// scan looks for every kind of credential but private keys.
+func (s *search) scan(ctx context.Context, path, text string) error {
+	// open holds each rule's latest window, which grows while keywords stay close.
+	open := map[int]window{}
+	var order []int
+	lower := lowerASCII(text)
+	for at := 0; at+1 < len(lower); at++ {
+		for _, k := range s.rules.keywords[keywordSlot(lower[at], lower[at+1])] {
+			if !strings.HasPrefix(lower[at:], k.text) {
+				continue
+			}
+			last, seen := open[k.rule]
+			next := s.rules.around(k.rule, text, at, last.end)
+			switch {
+			case !seen:
+				order = append(order, k.rule)
+			case next.start <= last.end:
+				next.start = last.start
+			default:
+				if err := s.try(ctx, path, text, last); err != nil {
+					return err
+				}
+			}
+			open[k.rule] = next
+		}
+	}
+	for _, rule := range order {
+		if err := s.try(ctx, path, text, open[rule]); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// around returns the window for a keyword at the given offset. It ends no sooner
+// than floor, the end of the rule's last window, so no text is walked twice.
+func (c *catalogue) around(rule int, text string, at, floor int) window {
+	start, end := max(at-reachBefore, 0), min(at+reachAfter, len(text))
+	if spansLines[c.Rules[rule].ID] {
+		start, end = max(at-reachLines, 0), min(at+reachLines, len(text))
+	} else {
+		if at >= floor {
+			start += strings.LastIndexByte(text[start:at], '\n') + 1
+		}
+		end = at + statementEnd(text[at:end])
+	}
+	end = max(end, floor)
+	for end < len(text) && isTokenByte(text[end]) {
+		end++
+	}
+	return window{rule, start, end}
+}
+
+// statementEnd finds the first line break that does not part a name from its value.
+func statementEnd(text string) int {
+	for end := 0; ; end++ {
+		next := strings.IndexByte(text[end:], '\n')
+		if next < 0 {
+			return len(text)
+		}
+		if end += next; end == 0 || !strings.ContainsRune("=:>", rune(text[end-1])) {
+			return end
+		}
+	}
+}
+
+func (s *search) try(ctx context.Context, path, text string, w window) error {
+	p := s.rules.Rules[w.rule]
+	part := text[w.start:w.end]
+	if !spansLines[p.ID] && p.Path == "" && !holdsToken(part) || p.Path != "" && !p.path().MatchString(path) {
+		return nil
+	}
+	if s.searched += len(part); s.searched > maxSearchBytes {
+		return errTooDense
+	}
+	for _, match := range p.content().FindAllStringSubmatchIndex(part, -1) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if value, c, ok := s.rules.judge(p, part, match); ok {
+			if err := s.keep(value, c); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+func (s *search) keep(value string, c credential) error {
+	known, seen := s.found[value]
+	if !seen && s.masker.size() >= maxValues {
+		return errTooMany
+	}
+	if !seen || c.confidence > known.confidence || c.confidence == known.confidence && known.kind == genericKind {
+		s.found[value] = c
+		s.masker.Add(value)
+	}
+	return nil
+}
+
+// holdsToken is a quick test that spares most code the rules: a token is a run
+// of eight bytes with a digit or base64's punctuation, or of twenty without.
+func holdsToken(text string) bool {
+	length, unlikeAName := 0, false
+	for i := range len(text) {
+		b := text[i]
+		if !isTokenByte(b) {
+			length, unlikeAName = 0, false
+			continue
+		}
+		length++
+		unlikeAName = unlikeAName || '0' <= b && b <= '9' || b == '+' || b == '/' || b == '='
+		if length >= 20 || length >= shortest && unlikeAName {
+			return true
+		}
+	}
+	return false
+}
+
+func isAlphanumeric(b byte) bool {
+	return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9'
+}
+
+func isBase64(b byte) bool { return isAlphanumeric(b) || b == '+' || b == '/' || b == '=' }
+
+func isNameByte(b byte) bool { return isAlphanumeric(b) || b == '_' || b == '.' || b == '-' }
+
+func isTokenByte(b byte) bool { return isBase64(b) || isNameByte(b) || b == '~' }
+
+// lowerASCII keeps every offset, which strings.ToLower does not.
+func lowerASCII(text string) string {
+	lower := []byte(text)
+	for i, b := range lower {
+		if 'A' <= b && b <= 'Z' {
+			lower[i] = b + 'a' - 'A'
+		}
+	}
+	return string(lower)
+}
