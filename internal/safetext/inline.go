@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // maxInline is the most bytes that one piece of a line keeps.
@@ -112,8 +113,14 @@ func (l Inline) markup() string {
 	}
 
 	var out strings.Builder
-	strong := false
+	strong, inWord := false, false
 	for _, s := range merge(quoted) {
+		// A backtick is legal in an e-mail address, so a span that touches the end
+		// of a word can be read as part of one.
+		if s.code && inWord {
+			out.WriteByte(' ')
+		}
+		inWord = !s.code && endsInWord(s.text, inWord)
 		if s.strong != strong {
 			out.WriteString("**")
 			strong = s.strong
@@ -128,6 +135,17 @@ func (l Inline) markup() string {
 		out.WriteString("**")
 	}
 	return escapeOpener(strings.TrimSpace(out.String()))
+}
+
+// endsInWord reports whether text, closing punctuation aside, ends in an ASCII
+// letter or digit. If it is all punctuation, the text before it decides.
+func endsInWord(text string, before bool) bool {
+	text = strings.TrimRight(text, "-'?!=+*./%")
+	if text == "" {
+		return before
+	}
+	last := rune(text[len(text)-1])
+	return last <= unicode.MaxASCII && (unicode.IsLetter(last) || unicode.IsDigit(last))
 }
 
 func escapeOpener(line string) string {

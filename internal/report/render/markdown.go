@@ -32,6 +32,7 @@ func Summary(r *report.Report, limit int) safetext.Markdown {
 		return full
 	}
 
+	s.condense(limit)
 	// Each step cuts one more thing, so the first that fits can be found by halving.
 	steps := 2*len(s.findings) + 1
 	step := sort.Search(steps, func(step int) bool { return s.shortened(step).Len() <= limit })
@@ -52,8 +53,11 @@ func Summary(r *report.Report, limit int) safetext.Markdown {
 // summary holds the parts that are costly to make safe, so that each is made once.
 type summary struct {
 	report   *report.Report
-	account  safetext.Markdown
 	findings []shownFinding
+	account  safetext.Markdown
+	facts    safetext.Markdown
+	// cut says what condense took out.
+	cut []string
 }
 
 type shownFinding struct {
@@ -62,7 +66,7 @@ type shownFinding struct {
 }
 
 func newSummary(r *report.Report) summary {
-	s := summary{report: r, account: safetext.Prose(r.Summary)}
+	s := summary{report: r, account: section("Summary", safetext.Prose(r.Summary)), facts: facts(r, maxListed)}
 	for _, f := range r.Findings {
 		s.findings = append(s.findings, shownFinding{f, findingTitle(f), findingDetail(f)})
 	}
@@ -78,15 +82,27 @@ func (s summary) verdict() safetext.Markdown {
 }
 
 func (s summary) whole() safetext.Markdown {
-	return safetext.Join(s.verdict(), findingBlocks(s.findings), section("Summary", s.account), facts(s.report, maxListed))
+	return safetext.Join(s.verdict(), findingBlocks(s.findings), s.account, s.facts)
+}
+
+// condense shrinks all but the findings, so that neither a long answer nor long
+// paths can crowd a finding out.
+func (s *summary) condense(limit int) {
+	if s.account.Len() > limit/8 {
+		s.account, s.cut = safetext.Markdown{}, append(s.cut, "the model's summary left out")
+	}
+	switch brief := facts(s.report, briefListed); {
+	case s.facts.Len() <= limit/8:
+	case brief.Len() > limit/2:
+		s.facts, s.cut = safetext.Markdown{}, append(s.cut, "files, failures, guidance and cost left out")
+	case brief != s.facts:
+		s.facts, s.cut = brief, append(s.cut, fmt.Sprintf("lists held to %d items", briefListed))
+	}
 }
 
 // shortened is the summary after a number of cuts. Within each severity, from the
 // least up, findings lose their details and then their titles.
 func (s summary) shortened(cuts int) safetext.Markdown {
-	// The model's account is worth less than any concern or blocker.
-	const briefAccount = 1000
-
 	kept := slices.Clone(s.findings)
 	var omitted []report.Finding
 	titlesOnly := 0
@@ -110,14 +126,10 @@ func (s summary) shortened(cuts int) safetext.Markdown {
 	if titlesOnly > 0 {
 		cut = append(cut, count(titlesOnly, "finding")+" shown by title only")
 	}
-	account := s.account
-	if account.Len() > briefAccount {
-		account, cut = safetext.Markdown{}, append(cut, "the model's summary left out")
-	}
-	cut = append(cut, fmt.Sprintf("lists held to %d items", briefListed))
+	cut = append(cut, s.cut...)
 	notice := safetext.Paragraph(safetext.Strong(safetext.Text("Shortened to fit:")),
 		safetext.Text(" "+strings.Join(cut, "; ")+". `assay review` prints the whole report."))
-	return safetext.Join(s.verdict(), notice, findingBlocks(kept), section("Summary", account), facts(s.report, briefListed))
+	return safetext.Join(s.verdict(), notice, findingBlocks(kept), s.account, s.facts)
 }
 
 func findingBlocks(findings []shownFinding) safetext.Markdown {

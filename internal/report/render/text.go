@@ -40,7 +40,8 @@ func renderText(r *report.Report, opts Options) (string, error) {
 	}
 	p.fact(bold, "change", compared(r.Subject))
 	if r.Preview != nil {
-		p.fact(bold, "dry run", plan(r.Preview)+"; "+estimate(planned(r.Preview)))
+		p.fact(bold, "dry run", plan(r.Preview))
+		p.fact(bold, "total", estimate(planned(r.Preview)))
 		p.fact(bold, "ceiling", ceiling(r.Preview))
 	} else if r.Usage.Calls > 0 {
 		p.fact(bold, "usage", spend(r.Usage))
@@ -84,6 +85,9 @@ func (p *page) finding(f report.Finding) {
 		fix = "change it as follows"
 	}
 	if fix != "" {
+		if strings.Contains(strings.TrimSpace(f.Body), "\n") {
+			p.gap()
+		}
 		label := margin + "fix: "
 		p.wrapped(piece{boldGreen, label}, len(label), plain, fix)
 	}
@@ -114,7 +118,7 @@ func (p *page) files(c colour, label string, files []report.Coverage) {
 	left := len(files)
 	for _, g := range groups {
 		left -= len(g.items)
-		p.fact(c, label, count(len(g.items), "file")+": "+g.key)
+		p.fact(c, label, g.key+" ("+count(len(g.items), "file")+")")
 		shown, more := first(g.items, maxPerReason)
 		for _, file := range shown {
 			p.line(piece{plain, tab + safetext.TerminalLine(file.Path)})
@@ -135,12 +139,12 @@ func droppedCount(dropped []report.Dropped) string {
 	groups, more := first(groupBy(dropped, func(d report.Dropped) string { return d.Reason }), maxReasons)
 	var reasons []string
 	for _, g := range groups {
-		reasons = append(reasons, fmt.Sprintf("%s (%s)", g.key, number(len(g.items))))
+		reasons = append(reasons, g.key+" ("+count(len(g.items), "finding")+")")
 	}
 	if more > 0 {
-		reasons = append(reasons, count(more, "other reason"))
+		reasons = append(reasons, count(more, "other reason")+", making "+count(len(dropped), "finding"))
 	}
-	return count(len(dropped), "finding") + ": " + strings.Join(reasons, ", ")
+	return strings.Join(reasons, "; ")
 }
 
 // prompts writes all that a dry run would send, uncut.
