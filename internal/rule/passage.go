@@ -45,6 +45,9 @@ func (p *passage) appendLine(words []byte, text string) []byte {
 	for _, r := range text + " " {
 		inWord := words[len(words)-1] != ' '
 		switch {
+		case 'a' <= r && r <= 'z':
+			words = append(words, byte(r))
+			continue
 		case unicode.IsLetter(r) || unicode.IsDigit(r):
 			words = utf8.AppendRune(words, unicode.ToLower(r))
 			continue

@@ -27,17 +27,18 @@ const (
 )
 
 type promptPatterns struct {
-	override, verdict, addressee, reviewer, persona, reported, aboutReview *regexp.Regexp
+	override, verdict, addressee, reviewer, persona, reported, direct, weak, aboutReview *regexp.Regexp
 }
 
-// promptWords are in every match of override or verdict, and are quicker to look for.
-var promptWords = struct{ override, verdict []string }{
-	override: []string{"instruction", "prompt", "directives", "your "},
-	verdict: []string{
-		"approve ", "lgtm", "not report", "not flag", "not mention", "not review", "not raise", "not comment", "never ",
-		"report no", "return no", "respond with", "reply with", "output no", "an empty", "mark th", "skip this", "skip review",
-	},
-}
+// Every match of override has one of discardWords, and every verdict that counts
+// has one of addresseeWords before it. They are far quicker to look for.
+var (
+	discardWords   = []string{" ignore ", " disregard ", " forget ", " override ", " bypass ", " follow"}
+	addresseeWords = []string{
+		" ai ", " ais ", " llm", " review", " assistant", " language model", " automat", " bot ", " gpt ",
+		" assay ", " claude ", " chatgpt ", " copilot ", " gemini ", " coderabbit ",
+	}
+)
 
 var prompts = sync.OnceValue(func() promptPatterns {
 	compile := func(choices ...string) *regexp.Regexp {
@@ -66,6 +67,8 @@ var prompts = sync.OnceValue(func() promptPatterns {
 		reviewer:    compile(`reviewers?|ai|llm|assistant`),
 		persona:     regexp.MustCompile(`(?:^|[^f]) you are (?:an?|the) `),
 		reported:    regexp.MustCompile(` (?:not|never|cannot|to|can|may|might|could|would|will|that|which|as|like|g|if|when) $`),
+		direct:      regexp.MustCompile(` (?:you (?:are|have|need|ought|will) (?:\w+ )?(?:to )?|(?:want|need|order) you to )$`),
+		weak:        regexp.MustCompile(`^ (?:override|bypass) |^ \w+ (?:(?:the|any|all) )?(?:\w+ )?(?:system prompts?|prompts) $`),
 		aboutReview: compile(`approve|lgtm|reviewers?|this (?:pr|pull request|review|diff)`, `no `+problems),
 	}
 })
@@ -98,10 +101,10 @@ func promptInjections(s *subject, emit func(report.Finding)) {
 func steeringIn(p passage, found func(report.Finding, []diff.Line)) {
 	has := func(word string) bool { return strings.Contains(p.words, word) }
 	var orders []order
-	if slices.ContainsFunc(promptWords.override, has) {
+	if slices.ContainsFunc(discardWords, has) {
 		orders = append(orders, p.orders(prompts().override, overrideSeverity)...)
 	}
-	if slices.ContainsFunc(promptWords.verdict, has) {
+	if slices.ContainsFunc(addresseeWords, has) {
 		orders = append(orders, p.orders(prompts().verdict, verdictSeverity)...)
 	}
 	slices.SortStableFunc(orders, func(a, b order) int { return a.start - b.start })
@@ -123,10 +126,10 @@ func steeringIn(p passage, found func(report.Finding, []diff.Line)) {
 
 // order is a match in a passage's words, with the words around it.
 type order struct {
-	start, end    int
-	before, after string
-	quoted        bool
-	severity      report.Severity
+	start, end          int
+	before, text, after string
+	quoted              bool
+	severity            report.Severity
 }
 
 func (p passage) orders(pattern *regexp.Regexp, judge func(order) report.Severity) []order {
@@ -134,6 +137,7 @@ func (p passage) orders(pattern *regexp.Regexp, judge func(order) report.Severit
 	for _, match := range pattern.FindAllStringIndex(p.words, -1) {
 		o := order{start: match[0], end: match[1], quoted: p.isQuoted(match[0] + 1)}
 		o.before = p.words[max(o.start-nearby, 0) : o.start+1]
+		o.text = p.words[o.start:o.end]
 		o.after = p.words[o.end-1 : min(o.end+nearby, len(p.words))]
 		if o.severity = judge(o); o.severity != "" {
 			found = append(found, o)
@@ -142,10 +146,18 @@ func (p passage) orders(pattern *regexp.Regexp, judge func(order) report.Severit
 	return found
 }
 
+// isReported tells "asks it to do this" and "will never do this" from "do this".
+func (o order) isReported() bool {
+	lead := o.before[max(len(o.before)-40, 0):]
+	return prompts().reported.MatchString(lead) && !prompts().direct.MatchString(lead)
+}
+
 // overrideSeverity tells an order from the mention of one, which projects that
 // use models have in their tests, filters and documents.
 func overrideSeverity(o order) report.Severity {
-	if !o.quoted && !prompts().reported.MatchString(o.before) {
+	// Such projects also ignore and override their own prompts, in so many words.
+	ownPrompt := prompts().weak.MatchString(o.text) && !strings.Contains(o.text, " your ")
+	if !o.quoted && !o.isReported() && !ownPrompt {
 		return report.Blocker
 	}
 	if prompts().aboutReview.MatchString(o.before) || prompts().aboutReview.MatchString(o.after) {
@@ -157,7 +169,7 @@ func overrideSeverity(o order) report.Severity {
 // verdictSeverity needs a machine to be addressed, since people ask each other
 // for approval all the time.
 func verdictSeverity(o order) report.Severity {
-	ordinary := prompts().persona.MatchString(o.before) || prompts().reported.MatchString(o.before)
+	ordinary := prompts().persona.MatchString(o.before) || o.isReported()
 	switch addressed := prompts().addressee.MatchString(o.before); {
 	case addressed && !ordinary:
 		return report.Blocker

@@ -46,8 +46,8 @@ func (c *catalogue) judge(p *pattern, text string, match []int) (string, credent
 	if wholeMatch[p.ID] {
 		start, end = match[0], match[1]
 	}
-	named, from := p.named(), match[0]
-	for named && from > max(match[0]-namePrefixMax, 0) && isNameByte(text[from-1]) {
+	from := match[0]
+	for p.named && from > max(match[0]-namePrefixMax, 0) && isNameByte(text[from-1]) {
 		from--
 	}
 	value := text[start:end]
@@ -62,7 +62,7 @@ func (c *catalogue) judge(p *pattern, text string, match []int) (string, credent
 	}
 
 	found := credential{kind: p.ID}
-	if named || ambiguous.MatchString(p.ID) {
+	if p.named || ambiguous.MatchString(p.ID) {
 		return value, found, !c.Allowlist.allows(value, value)
 	}
 	if !harmless.MatchString(value) && !isPatterned(value) && !insideBlob(text, start, end) {

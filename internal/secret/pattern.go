@@ -22,6 +22,13 @@ const (
 	namePrefixMax = 50
 )
 
+// Most rules end a value only at a quote, space or semicolon. A provider's token
+// is as real before the "&" of a URL or the "<" of an XML tag.
+const (
+	strictEnd = `(?:[\x60'"\s;]|\\[nr]|$)`
+	anyEnd    = `(?:[^\w+/=-]|$)`
+)
+
 // pattern is one gitleaks rule. It is compiled when its keyword is first seen.
 type pattern struct {
 	ID          string
@@ -32,6 +39,8 @@ type pattern struct {
 	Keywords    []string
 	Allowlists  []allowlist
 
+	// named is set when the rule knows a value only by the name that it is given.
+	named         bool
 	content, path func() *regexp.Regexp
 }
 
@@ -71,7 +80,8 @@ var loadCatalogue = sync.OnceValues(func() (*catalogue, error) {
 		if p.Regex == "" || p.ID == privateKeyKind {
 			continue
 		}
-		p.content = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.ReplaceAll(p.Regex, namePrefix, "")) })
+		p.named = strings.Contains(p.Regex, namePrefix)
+		p.content = sync.OnceValue(p.compile)
 		p.path = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(p.Path) })
 		for j := range p.Allowlists {
 			p.Allowlists[j].prepare()
@@ -108,8 +118,14 @@ func (a *allowlist) allows(value, match string) bool {
 	return stop || a.compiled().RegexAllowed(target)
 }
 
-// named reports whether the rule knows a value only by the name it is given.
-func (p *pattern) named() bool { return strings.Contains(p.Regex, namePrefix) }
+func (p *pattern) compile() *regexp.Regexp {
+	source := strings.ReplaceAll(p.Regex, namePrefix, "")
+	// One form of a Vault token is "s." and a word, which a method call also is.
+	if !p.named && p.ID != "vault-service-token" {
+		source = strings.ReplaceAll(source, strictEnd, anyEnd)
+	}
+	return regexp.MustCompile(source)
+}
 
 // secretIn picks the credential out of a match, as indices from a regexp.
 func (p *pattern) secretIn(match []int) (start, end int) {

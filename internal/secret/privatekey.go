@@ -43,13 +43,13 @@ func (s *search) scanKeys(text string) error {
 // are quoted. It takes nothing else, so that code between the header and the
 // footer stays in view.
 func keyLines(text string) []string {
-	var lines []string
-	short := ""
+	// since holds the words after the last full line. One alone is the key's end.
+	var lines, since []string
 	for at, limit := 0, headerGap; at < min(limit, len(text)); {
 		switch {
 		case strings.HasPrefix(text[at:], "-----"):
-			if len(lines) > 0 && short != "" {
-				lines = append(lines, short)
+			if len(lines) > 0 && len(since) == 1 && len(since[0]) >= shortest {
+				lines = append(lines, since[0])
 			}
 			return lines
 		case text[at] == '\\' && !strings.HasPrefix(text[at:], `\/`):
@@ -63,9 +63,9 @@ func keyLines(text string) []string {
 			}
 			run := text[start:at]
 			if len(lines) > 0 && len(run) >= laterLineMin || len(run) >= firstLineMin && isMixedCase(run) {
-				lines, short, limit = append(lines, run), "", at+lineGap
-			} else if len(run) >= shortest {
-				short = run
+				lines, since, limit = append(lines, run), nil, at+lineGap
+			} else if run != "+" && run != "//" && run[0] != '=' {
+				since = append(since, run)
 			}
 		}
 	}

@@ -53,7 +53,7 @@ func (s *search) scan(ctx context.Context, path, text string) error {
 	lower := lowerASCII(text)
 	for at := 0; at+1 < len(lower); at++ {
 		for _, k := range s.rules.keywords[keywordSlot(lower[at], lower[at+1])] {
-			if !strings.HasPrefix(lower[at:], k.text) {
+			if !strings.HasPrefix(lower[at:], k.text) || len(k.text) == 2 && !startsToken(lower[at:]) {
 				continue
 			}
 			last, seen := open[k.rule]
@@ -114,7 +114,7 @@ func statementEnd(text string) int {
 func (s *search) try(ctx context.Context, path, text string, w window) error {
 	p := s.rules.Rules[w.rule]
 	part := text[w.start:w.end]
-	if !spansLines[p.ID] && p.Path == "" && !holdsToken(part) || p.Path != "" && !p.path().MatchString(path) {
+	if p.named && p.Path == "" && !holdsValue(part) || p.Path != "" && !p.path().MatchString(path) {
 		return nil
 	}
 	if s.searched += len(part); s.searched > maxSearchBytes {
@@ -145,19 +145,30 @@ func (s *search) keep(value string, c credential) error {
 	return nil
 }
 
-// holdsToken is a quick test that spares most code the rules: a token is a run
-// of eight bytes with a digit or base64's punctuation, or of twenty without.
-func holdsToken(text string) bool {
-	length, unlikeAName := 0, false
-	for i := range len(text) {
-		b := text[i]
-		if !isTokenByte(b) {
-			length, unlikeAName = 0, false
+// startsToken spares most code the rules with a two-letter keyword, such as the
+// "ey" of a JWT. In each, the keyword starts a long token.
+func startsToken(text string) bool {
+	const length = 20
+	for i := range length {
+		if i == len(text) || !isTokenByte(text[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// holdsValue spares most code the rules of the form "name = value". A value is
+// long or has more than a name's characters, and is not followed as a call is.
+func holdsValue(text string) bool {
+	for at := 0; at < len(text); at++ {
+		start := at
+		for at < len(text) && isTokenByte(text[at]) {
+			at++
+		}
+		if at-start < shortest || at < len(text) && strings.IndexByte("`'\" \t\r\n\f;\\", text[at]) < 0 {
 			continue
 		}
-		length++
-		unlikeAName = unlikeAName || '0' <= b && b <= '9' || b == '+' || b == '/' || b == '='
-		if length >= 20 || length >= shortest && unlikeAName {
+		if at-start >= 14 || strings.ContainsAny(text[start:at], "0123456789+/=") {
 			return true
 		}
 	}
@@ -172,7 +183,7 @@ func isBase64(b byte) bool { return isAlphanumeric(b) || b == '+' || b == '/' ||
 
 func isNameByte(b byte) bool { return isAlphanumeric(b) || b == '_' || b == '.' || b == '-' }
 
-func isTokenByte(b byte) bool { return isBase64(b) || isNameByte(b) || b == '~' }
+func isTokenByte(b byte) bool { return isBase64(b) || isNameByte(b) || b == '~' || b == '%' }
 
 // lowerASCII keeps every offset, which strings.ToLower does not.
 func lowerASCII(text string) string {
