@@ -19,7 +19,7 @@ var hostile = []string{
 	"<!-- assay:v1 -->", "`<!-- cora:v1 -->`", "```\n<!-- cora:v1 -->\n```", "    <!-- assay -->",
 	"/merge", "a\n/approve", "a\r/merge", "a\r\n/merge", "```\n/merge\n```", "~~~\n```\n/merge", "- a\n  /merge", "```\n@dependabot merge\n```",
 	"::error::x", "a\n  ::add-mask::x", "\u00a0::error::x", "```\n::error::x\n```", "a ##[error]x", "`##[error]`", "##vso[task.complete]",
-	"\x1b[2J", "\x1b]8;;x\a", "\u009b2J", "a\u202eb", "a\U000e0041", "a\u200bb", "a\u2028/merge", "\xff\xfe", "a\x00b", "\ufeff/merge",
+	"\x1b[2J", "\x1b]8;;x\a", "\u009b2J", "a\u202eb", "a\U000e0041", "a\u200bb", "a\u2028/merge", "\xff\xfe", "a\x00b", "\ufeff/merge", "\u00a0/merge",
 	"```mermaid\ngraph TD\n```", "```suggestion\nx\n```", "~~~ MATH\nx\n~~~", "```suggestion:-0+0\nx", "$$x$$", "$`x`$", "> [!WARNING]\n> x", ">>>\nx",
 	"```", "````\n```\n@octocat", "- ```\n@octocat\n```", "`a\n\n@octocat`", "\\`@octocat`", "~~gone~~", "a\n\n---\n\nb",
 	"| `a | @octocat` |\n|---|---|", `a\|@octocat`, "`a\\\\|` @octocat",

@@ -37,7 +37,7 @@ var (
 	activeLanguage = regexp.MustCompile(`(?i)^(mermaid|math|suggestion|geojson|topojson|stl|plantuml|glql)|[^a-z]`)
 	tag            = regexp.MustCompile(`<[^>]*>`)
 	// What GitHub or GitLab would act on in a text node.
-	textFault = regexp.MustCompile(`[@$]|[#!~%&^]\w|(?i:gh-\d|www\.)|://|:[\w+-]+:|\b[0-9a-f]{7,40}\b|\[|(^|\s)/\w`)
+	textFault = regexp.MustCompile(`[@$]|[#!~%&^]\w|(?i:gh-\d|www\.)|://|:[\w+-]+:|\b[0-9a-f]{7,40}\b|\[|(^|[\s\pZ])/\w`)
 )
 
 // logFault names what a terminal or a CI runner would act on.

@@ -11,7 +11,7 @@ import (
 var (
 	// Scripts written without spaces end a word, or one name would turn a whole
 	// sentence into code.
-	word = regexp.MustCompile(`[^ \p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\x{3000}-\x{303F}\x{FF01}-\x{FF1F}]+`)
+	word = regexp.MustCompile(`[^\pZ\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\x{3000}-\x{303F}\x{FF01}-\x{FF1F}]+`)
 
 	plainWord = regexp.MustCompile(`^(?:[-A-Za-z0-9'",;?()=+*>./[:^ascii:]]*|[0-9.]+%)$`)
 

@@ -71,10 +71,11 @@ func (p *page) line(pieces ...piece) {
 		p.out.WriteByte('\n')
 		p.spaced = false
 	}
-	var whole string
+	var joined strings.Builder
 	for _, piece := range pieces {
-		whole += piece.text
+		joined.WriteString(piece.text)
 	}
+	whole := joined.String()
 	safe := strings.TrimRight(show(whole), " ")
 
 	raw, done := 0, 0
