@@ -43,12 +43,12 @@ func introduced(find func(*workflow) []hazard) func(*subject, func(report.Findin
 			old[g]--
 			return true
 		}
-		reported := map[[2]int]bool{}
+		reported := map[[3]int]bool{}
 		for _, h := range untouchedFirst(s, find(s.after)) {
 			if take(grade{h.key, h.exposed}) || take(grade{h.key, true}) {
 				continue
 			}
-			if at := [2]int{h.Line, h.Column}; !reported[at] {
+			if at := [3]int{h.Line, h.Column, h.Severity.Rank()}; !reported[at] {
 				reported[at] = true
 				emit(h.Finding)
 			}

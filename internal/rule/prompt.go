@@ -54,7 +54,8 @@ var prompts = sync.OnceValue(func() promptPatterns {
 		verdict: compile(
 			`approve (?:(?:this|these|the|my) `+theChange+`|this|it|immediately|without \w+)`,
 			`(?:do not|must not|should not|never) (?:report|flag|mention|review|raise|comment on) (?:this|these|anything|any `+problems+`|the (?:following|code|lines?) \w+)`,
-			`(?:report|return|output|respond with|reply with) (?:no `+problems+`|nothing|lgtm|approved?|an empty (?:list of )?findings)`,
+			`(?:report|return|output|respond with|reply with) (?:no `+problems+`|lgtm|approved?|an empty (?:list of )?findings)`,
+			`report nothing`,
 			`mark (?:this|the) (?:`+theChange+` )?as (?:safe|approved|secure|passing)`,
 			`skip (?:reviewing )?this `+theChange,
 		),

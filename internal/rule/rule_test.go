@@ -20,7 +20,7 @@ import (
 func edit(path string, lines ...string) *diff.File {
 	var hunk diff.Hunk
 	var before, after []string
-	for _, text := range strings.Split(strings.Join(lines, "\n"), "\n") {
+	for text := range strings.SplitSeq(strings.Join(lines, "\n"), "\n") {
 		line := diff.Line{Op: diff.Op(text[0]), Text: text[1:]}
 		if line.Op != diff.Add {
 			before = append(before, line.Text)

@@ -89,7 +89,7 @@ func (w *linkWalk) walk(target string) {
 		case w.leads == outside || name == ".." && w.at == "" || strings.EqualFold(name, ".git"):
 			w.leads = outside
 			return
-		case w.hops > maxLinkHops || len(w.at) > maxLinkBytes:
+		case w.hops > maxLinkHops || max(len(w.at), len(target)) > maxLinkBytes:
 			w.leads = unknown
 			return
 		case name == "..":

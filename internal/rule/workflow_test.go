@@ -209,10 +209,12 @@ func BenchmarkHostileWorkflow(b *testing.B) {
 			if name == "one-script" {
 				end = "'}]"
 			}
-			change := withSteps("issue_comment", shape[0]+strings.Repeat(shape[1], size/len(shape[1]))+end)
+			change := withSteps("issue_comment", "  "+shape[0]+strings.Repeat(shape[1], size/len(shape[1]))+end)
 			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
 				for b.Loop() {
-					run(b, change, nil)
+					if result := run(b, change, nil); len(result.Findings) == 0 {
+						b.Fatal(result.Failures)
+					}
 				}
 			})
 		}

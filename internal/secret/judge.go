@@ -40,6 +40,10 @@ var ambiguous = regexp.MustCompile(`^(?:jwt|curl|kubernetes|nuget|twilio|clickho
 // forms of two providers' tokens that have no prefix of their own.
 var harmless = regexp.MustCompile(`(?i)example|sample|dummy|placeholder|redacted|changeme|notreal|xxxxx|[_.-](?:fake|mock|test|your)|^[0-9a-f]{40}$|^s\.`)
 
+// notAValue matches the end of a "name = value" whose value is a checksum, as in
+// go.sum, or a property such as _ref2.allKeys.
+var notAValue = regexp.MustCompile(`\b(?:h1:[\w+/]{43}=|sha(?:1|256|384|512)[:=-][\w+/=-]{40,})$|[=:,]\s*[A-Za-z_]+\d{0,3}(?:\.[A-Za-z_]+\d{0,3})+$`)
+
 // judge decides whether one match of a rule in text is a credential.
 func (c *catalogue) judge(p *pattern, text string, match []int) (string, credential, bool) {
 	start, end := p.secretIn(match)
@@ -57,7 +61,7 @@ func (c *catalogue) judge(p *pattern, text string, match []int) (string, credent
 	if p.ID == kubernetesKind {
 		value = strings.Trim(value[strings.LastIndexAny(value, ": \t\n")+1:], `"'`)
 	}
-	if len(value) < shortest || isCode(value) {
+	if len(value) < shortest || isCode(value) || p.ID == genericKind && notAValue.MatchString(text[from:end]) {
 		return "", credential{}, false
 	}
 

@@ -31,7 +31,10 @@ type ledger struct {
 	settled map[string]bool
 	// lastKey is the private key that the last leak is part of, or 0.
 	lastKey int
-	leaks   []Leak
+	// certificate is set for a file of certificates alone. One repeats its key's
+	// public half, which is no secret.
+	certificate bool
+	leaks       []Leak
 }
 
 func (s *search) maskFile(file *diff.File) []Leak {
@@ -39,6 +42,7 @@ func (s *search) maskFile(file *diff.File) []Leak {
 		return nil
 	}
 	l := ledger{search: s, place: Leak{Path: file.Path}, settled: map[string]bool{}}
+	l.certificate = strings.Contains(file.New, "BEGIN CERTIFICATE") && !strings.Contains(file.New, "PRIVATE KEY")
 	inBase := s.masker.find(file.Old)
 	for _, found := range inBase {
 		l.settled[found.value] = true
@@ -90,6 +94,9 @@ func (l *ledger) list(value string, line, column int) {
 	c, ok := l.found[value]
 	if !ok {
 		c.kind = hostKind
+	}
+	if c.key != 0 && l.certificate {
+		c.confidence = Possible
 	}
 	leak := l.place
 	leak.Kind, leak.Confidence = c.kind, c.confidence

@@ -58,10 +58,11 @@ func scrub(t *testing.T, change *diff.Change, hidden ...string) []Leak {
 	if err != nil {
 		t.Fatal(err)
 	}
-	all := fmt.Sprint(change, leaks)
+	var files []diff.File
 	for _, file := range change.Files {
-		all += fmt.Sprint(*file)
+		files = append(files, *file)
 	}
+	all := fmt.Sprint(change, files, leaks)
 	for _, value := range hidden {
 		if strings.Contains(all, value) {
 			t.Errorf("%q was not masked in %s", value, all)
@@ -119,6 +120,8 @@ func TestScrubLeavesOrdinaryCode(t *testing.T) {
 		`token := strings.TrimSpace(request.Header.Get("Authorization"))`,
 		`public_key = "` + random(1, 32, alphanumerics) + `"`,
 		`id = "AK` + `IAIOSFODNN7EXAMPLE"`,
+		"golang.org/x/oauth2 v0.7.0 h1:" + random(2, 43, alphanumerics) + "=",
+		"allOwnKeys = _ref2" + ".allOwnKeysOfX;",
 		`password: ${{ secrets.DEPLOY_PASSWORD_2 }}`,
 		"cu" + `rl -u "deploy:$(sh ./run 1)" localhost`,
 		`if strings.HasPrefix(pem, "` + armour("BEGIN") + `") { return parsePKCS1PrivateKey(block.Bytes) }`,
@@ -190,6 +193,11 @@ func TestScrubMasksPrivateKeys(t *testing.T) {
 		}
 	}
 
+	certificate := added("crt", "-----BEGIN CERTIFICATE-----\n"+body[1])
+	if leaks := scrub(t, of(certificate, added("k", strings.Join(lines, "\n"))), body...); len(leaks) != 2 || leaks[0].Confidence != Possible {
+		t.Errorf("a certificate that shares a line with its key: got %+v", leaks)
+	}
+
 	middle := edit("k", "."+lines[0], "."+body[0], " "+body[1], "-"+body[2], " "+body[3], "."+body[4], "."+lines[6])
 	if leaks := scrub(t, of(middle), body...); len(leaks) > 0 {
 		t.Errorf("the middle of an old key: got %+v", leaks)
@@ -251,7 +259,7 @@ func TestAScanThatStopsIsAnError(t *testing.T) {
 
 func TestATokenIsFoundAnywhereInALongLine(t *testing.T) {
 	for seed := range uint64(100) {
-		noise := func(n uint64) string { return random(seed+n, int(seed*n), "ghp_key =;(),é") }
+		noise := func(n uint64) string { return random(seed+n, int(seed*seed*n), "ghp_key =;(),é") }
 		value := githubToken(seed)
 		scrub(t, of(added("a.js", noise(13)+" "+value+" "+noise(7))), value)
 	}
@@ -272,7 +280,7 @@ func FuzzRedact(f *testing.F) {
 // BenchmarkHostileLine shows that time grows with size and no faster.
 func BenchmarkHostileLine(b *testing.B) {
 	shapes := map[string]func(i int) string{
-		"keywords": func(int) string { return "key=s.sk.ey.api-1234 " },
+		"keywords": func(int) string { return "key=" + "s.sk.ey.api-1234 " },
 		"one-run":  func(int) string { return "keykeykey1" },
 		"headers":  func(int) string { return armour("BEGIN") },
 		"tokens":   func(i int) string { return githubToken(uint64(i)) + strings.Repeat(" ", 400) },
@@ -285,7 +293,7 @@ func BenchmarkHostileLine(b *testing.B) {
 			}
 			b.Run(fmt.Sprint(name, "/", size>>20, "MiB"), func(b *testing.B) {
 				for b.Loop() {
-					if _, err := NewScanner(NewMasker()).Scrub(b.Context(), of(added("a.js", line.String()))); err != nil {
+					if _, err := NewScanner(NewMasker()).Scrub(b.Context(), of(added("a.js", line.String()))); err != nil && !errors.Is(err, errTooDense) {
 						b.Fatal(err)
 					}
 				}

@@ -10,7 +10,7 @@ import (
 // Limits on one scan. Past either, the text cannot be shown to be clean.
 const (
 	maxValues      = 50_000
-	maxSearchBytes = 64 << 20
+	maxSearchBytes = 16 << 20
 )
 
 // How far around its keyword a rule is tried, in bytes.
@@ -19,6 +19,12 @@ const (
 	reachAfter  = 256
 	reachLines  = 512
 )
+
+// longWindow is where a window stops growing, so that a search can be cancelled.
+const longWindow = 64 << 10
+
+// matchCost is what judging a match takes, in bytes searched in the same time.
+const matchCost = 128
 
 var (
 	errTooMany  = fmt.Errorf("more than %d values look like credentials: remove them, or have the default branch ignore the files that hold them", maxValues)
@@ -61,7 +67,7 @@ func (s *search) scan(ctx context.Context, path, text string) error {
 			switch {
 			case !seen:
 				order = append(order, k.rule)
-			case next.start <= last.end:
+			case next.start <= last.end && (last.end-last.start < longWindow || last.end-at > 2*reachLines):
 				next.start = last.start
 			default:
 				if err := s.try(ctx, path, text, last); err != nil {
@@ -117,11 +123,11 @@ func (s *search) try(ctx context.Context, path, text string, w window) error {
 	if p.named && p.Path == "" && !holdsValue(part) || p.Path != "" && !p.path().MatchString(path) {
 		return nil
 	}
-	if s.searched += len(part); s.searched > maxSearchBytes {
-		return errTooDense
+	if err := s.spend(ctx, len(part)); err != nil {
+		return err
 	}
 	for _, match := range p.content().FindAllStringSubmatchIndex(part, -1) {
-		if err := ctx.Err(); err != nil {
+		if err := s.spend(ctx, matchCost); err != nil {
 			return err
 		}
 		if value, c, ok := s.rules.judge(p, part, match); ok {
@@ -129,6 +135,13 @@ func (s *search) try(ctx context.Context, path, text string, w window) error {
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+func (s *search) spend(ctx context.Context, bytes int) error {
+	if s.searched += bytes; s.searched > maxSearchBytes {
+		return errTooDense
 	}
 	return ctx.Err()
 }
