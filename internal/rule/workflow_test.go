@@ -149,7 +149,9 @@ func TestOnlyNewWiringIsReported(t *testing.T) {
 	expect(t, "renamed within the folder", of(renamed), "")
 	renamed.OldPath = "docs/ci.yml"
 	expect(t, "renamed into the folder", of(renamed), "script-injection blocker 5")
-	if f := run(t, of(renamed), nil).Findings[0]; f.Excerpt != nil {
+
+	beside := edit(ci, "-on: issues", "+on: issue_comment", start, "."+echoTitle)
+	if f := run(t, of(beside), nil).Findings[0]; f.Excerpt != nil {
 		t.Errorf("a line that was not scanned is quoted: %+v", f.Excerpt)
 	}
 }
