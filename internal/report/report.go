@@ -88,6 +88,20 @@ type Report struct {
 	Preview *Preview `json:"preview,omitempty"`
 }
 
+// Fail records a step that failed, once however often it did.
+func (r *Report) Fail(failure string) {
+	if !slices.Contains(r.Failures, failure) {
+		r.Failures = append(r.Failures, failure)
+	}
+}
+
+// Note records a fact for the reader, once.
+func (r *Report) Note(note string) {
+	if !slices.Contains(r.Notes, note) {
+		r.Notes = append(r.Notes, note)
+	}
+}
+
 // Conclude puts the report in order and computes its verdict.
 func (r *Report) Conclude() {
 	r.Schema = Schema

@@ -27,7 +27,7 @@ func CodeBlock(language, code string) Markdown {
 	if language = strings.ToLower(language); !slices.Contains(languages, language) {
 		language = "text"
 	}
-	code, longest := defuseCode(Terminal(clip(code, maxCodeBlock)))
+	code, longest := defuseCode(Terminal(Clip(code, maxCodeBlock)))
 	fence := strings.Repeat("`", max(3, longest+1))
 
 	// A parser strips the fence's indent from the content, so the code reads the

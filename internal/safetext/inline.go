@@ -23,7 +23,7 @@ type span struct {
 // Text is untrusted text on one line. Its `code spans` survive, and any word that
 // a forge might act on is shown as code.
 func Text(text string) Inline {
-	return parseLine(clip(text, maxInline))
+	return parseLine(Clip(text, maxInline))
 }
 
 // Code is untrusted text shown exactly, as a code span.
@@ -31,7 +31,7 @@ func Code(text string) Inline {
 	if text == "" {
 		return Inline{}
 	}
-	return Inline{[]span{{text: reveal(lineBreaks.Replace(clip(text, maxInline))), code: true}}}
+	return Inline{[]span{{text: Reveal(lineBreaks.Replace(Clip(text, maxInline))), code: true}}}
 }
 
 // Strong sets its parts in bold.
@@ -59,7 +59,7 @@ var (
 // parseLine finds code spans in one pass. goldmark's inline parser searches the
 // rest of the paragraph for each unmatched opener, which is quadratic.
 func parseLine(text string) Inline {
-	text = blanks.Replace(reveal(text))
+	text = blanks.Replace(Reveal(text))
 	runs := backticks.FindAllStringIndex(text, -1)
 	closer := make([]int, len(runs))
 	nextOfLength := map[int]int{}

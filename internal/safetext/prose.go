@@ -50,7 +50,7 @@ func (p shallowLists) Open(parent ast.Node, reader text.Reader, pc parser.Contex
 // code blocks and lists survive, a heading becomes bold text, and everything
 // else is shown as it was typed.
 func Prose(untrusted string) Markdown {
-	w := proseWriter{source: []byte(reveal(clip(untrusted, maxProse)) + "\n")}
+	w := proseWriter{source: []byte(Reveal(Clip(untrusted, maxProse)) + "\n")}
 	w.blocks(proseParser.Parse(text.NewReader(w.source)))
 	return Markdown{w.out.String()}
 }

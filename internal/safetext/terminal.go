@@ -22,7 +22,7 @@ var lineBreaks = strings.NewReplacer("\n", `\n`, "\t", `\t`)
 // backslash breaks up a workflow command. Applying it twice changes nothing more.
 func Terminal(text string) string {
 	var out strings.Builder
-	for line := range strings.Lines(breakLogCommands(reveal(text))) {
+	for line := range strings.Lines(breakLogCommands(Reveal(text))) {
 		if rest := strings.TrimLeftFunc(line, unicode.IsSpace); strings.HasPrefix(rest, "::") {
 			line = line[:len(line)-len(rest)] + `\` + rest
 		}
@@ -59,10 +59,13 @@ func breakLogCommands(text string) string {
 	return logCommand.ReplaceAllString(text, `$1\[`)
 }
 
-// reveal spells out every hidden character and stray byte, and turns CRLF into LF.
-func reveal(text string) string {
+// Reveal spells out every hidden character and stray byte, and turns CRLF into LF.
+func Reveal(text string) string {
 	const emojiStyle = 0xFE0F
 
+	if !strings.ContainsFunc(text, func(r rune) bool { return r == utf8.RuneError || hidden(r) }) {
+		return text
+	}
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	var out strings.Builder
 	out.Grow(len(text))
@@ -91,8 +94,8 @@ func hidden(r rune) bool {
 	return !unicode.IsGraphic(r) || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
-// clip cuts text to at most limit bytes, and says that it did.
-func clip(text string, limit int) string {
+// Clip cuts text to at most limit bytes, and says that it did.
+func Clip(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"assay/internal/config"
+	"assay/internal/git"
+	"assay/internal/run"
+)
+
+// status is an exit status. As an error it needs no message, because the report
+// has said why.
+type status int
+
+const (
+	done        status = 0
+	found       status = 1
+	wrongUsage  status = 2
+	incomplete  status = 3
+	interrupted status = 130
+)
+
+func (s status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// statusOf lets a finding outrank an unfinished review, as the verdict does.
+func statusOf(result run.Result) error {
+	switch r := result.Report; {
+	case result.Settings.FailOn.Fails(r):
+		return found
+	case r.Preview != nil && len(r.Failures) == 0, r.Complete():
+		return nil
+	default:
+		return incomplete
+	}
+}
+
+// conclude explains an error. One that it does not know gives incomplete, never done.
+func (a *app) conclude(ctx context.Context, command *cobra.Command, err error) status {
+	a.console.endProgress()
+	s, isStatus := errors.AsType[status](err)
+	_, badSetting := errors.AsType[*config.Error](err)
+	_, badTarget := errors.AsType[git.UsageError](err)
+	switch {
+	case err == nil:
+		return done
+	case isStatus:
+		return s
+	case ctx.Err() != nil:
+		a.console.log("interrupted; nothing was reported")
+		return interrupted
+	case !a.started:
+		a.console.logLines(fmt.Sprintf("%v\nRun `%s --help` for usage.", err, command.CommandPath()))
+		return wrongUsage
+	case badSetting, badTarget:
+		a.console.log(err.Error())
+		return wrongUsage
+	default:
+		a.console.log(err.Error())
+		return incomplete
+	}
+}

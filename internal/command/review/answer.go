@@ -1,0 +1,47 @@
+package review
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"assay/internal/evidence"
+	"assay/internal/model"
+	"assay/internal/report"
+)
+
+// mostClaims bounds one answer. A model that gives more is looping or steered.
+const mostClaims = 500
+
+// answer is a model's reply to one call.
+type answer struct {
+	Summary  string           `json:"summary"`
+	Findings []evidence.Claim `json:"findings"`
+}
+
+// decode refuses an answer that could hide a finding, rather than read it as clean.
+// Its errors go back to the model, so they quote nothing.
+func (a *answer) decode(text string) error {
+	var got answer
+	if err := model.DecodeJSON(text, &got); err != nil {
+		return err
+	}
+	if got.Findings == nil {
+		return errors.New(`the answer has no "findings" list`)
+	}
+	if len(got.Findings) > mostClaims {
+		return fmt.Errorf("the answer has over %d findings", mostClaims)
+	}
+	for i := range got.Findings {
+		claim := &got.Findings[i]
+		claim.Severity = report.Severity(strings.ToLower(strings.TrimSpace(string(claim.Severity))))
+		if claim.Severity.Rank() == 0 {
+			return fmt.Errorf("the severity of finding %d is not blocker, concern or nit", i+1)
+		}
+		if strings.TrimSpace(claim.Title) == "" {
+			return fmt.Errorf("finding %d has no title", i+1)
+		}
+	}
+	*a = got
+	return nil
+}

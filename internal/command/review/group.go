@@ -1,0 +1,72 @@
+package review
+
+import (
+	"slices"
+
+	"assay/internal/diff"
+)
+
+const (
+	// A model attends less to each line of a long prompt, so groups start small, and
+	// grow only to save rounds of calls.
+	usualGroupBytes = 48 << 10
+	largeGroupBytes = 128 << 10
+	wantedRounds    = 3
+	// leastFileWeight keeps a group of tiny edits from holding hundreds of files.
+	leastFileWeight = 1 << 10
+)
+
+// group is the part of a change that one call reads.
+type group struct {
+	pieces []piece
+	// window is the size of window, in tokens, that it was packed for.
+	window int64
+	// cutShort counts how often its answer has run out of room.
+	cutShort int
+}
+
+// pack fills groups with pieces in their order.
+func pack(pieces []piece, l layout, parallel int) []group {
+	most := min(l.diffBytes, largeGroupBytes)
+	for size := min(usualGroupBytes, most); ; size = min(size+size/4, most) {
+		if groups := packTo(pieces, size, most, l.window); size == most || len(groups) <= wantedRounds*parallel {
+			return groups
+		}
+	}
+}
+
+// packTo aims at size bytes for a group, and splits only a file that is over most.
+func packTo(pieces []piece, size, most int, window int64) []group {
+	var groups []group
+	used := 0
+	for _, whole := range pieces {
+		for _, p := range whole.split(most) {
+			weight := max(len(p.text), min(leastFileWeight, size/32))
+			if len(groups) == 0 || used+weight > size {
+				groups, used = append(groups, group{window: window}), 0
+			}
+			last := &groups[len(groups)-1]
+			last.pieces, used = append(last.pieces, p), used+weight
+		}
+	}
+	return groups
+}
+
+// halves is nil for a group of one piece.
+func (g group) halves() []group {
+	if len(g.pieces) < 2 {
+		return nil
+	}
+	first, second := g, g
+	middle := len(g.pieces) / 2
+	first.pieces, second.pieces = g.pieces[:middle], g.pieces[middle:]
+	return []group{first, second}
+}
+
+func (g group) files() []*diff.File {
+	files := make([]*diff.File, len(g.pieces))
+	for i, p := range g.pieces {
+		files[i] = p.file
+	}
+	return slices.Compact(files)
+}

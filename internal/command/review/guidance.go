@@ -1,0 +1,117 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"assay/internal/config"
+	"assay/internal/diff"
+	"assay/internal/evidence"
+	"assay/internal/git"
+	"assay/internal/report"
+	"assay/internal/safetext"
+)
+
+const maxGuideBytes = 256 << 10
+
+// guide is one piece of the maintainers' instructions.
+type guide struct {
+	// file is where it came from, and text is ready for a prompt.
+	file, text string
+	// applies is nil for a guide about the whole repository.
+	applies func(path string) bool
+}
+
+// loadGuidance reads, from the policy commit alone, the guides that bear on files.
+func loadGuidance(ctx context.Context, job Job, files []*diff.File, r *report.Report) ([]guide, error) {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.Path
+	}
+
+	var guides []guide
+	for _, folder := range git.Folders(paths) {
+		guides = append(guides, guidesIn(folder, job, r)...)
+	}
+	for _, instruction := range job.Settings.Repo.Instructions {
+		if slices.ContainsFunc(paths, instruction.Paths.Match) {
+			heading := "## For paths that match " + strings.Join(instruction.Paths, ", ")
+			guides = append(guides, guide{config.RepoFile, heading + "\n\n" + instruction.Text, instruction.Paths.Match})
+		}
+	}
+	for i := range guides {
+		text, err := job.Secrets.Redact(ctx, guides[i].text)
+		if err != nil {
+			return nil, err
+		}
+		guides[i].text = "\n" + safetext.Reveal(text) + "\n"
+	}
+	return guides, nil
+}
+
+func guidesIn(folder string, job Job, r *report.Report) []guide {
+	var guides []guide
+	var seen []string
+	for _, name := range job.Settings.Repo.Guidance {
+		if folder != "." && strings.Contains(name, "/") {
+			continue
+		}
+		name = path.Join(folder, name)
+		content, err := job.Policy.ReadFile(name, maxGuideBytes)
+		_, tooLarge := errors.AsType[*git.TooLargeError](err)
+		content = strings.TrimSpace(strings.TrimPrefix(diff.Clean(content), "\uFEFF"))
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case tooLarge:
+			r.Note(fmt.Sprintf("the guidance in %s was left out, being over %d KiB", name, maxGuideBytes>>10))
+		case err != nil:
+			r.Fail(fmt.Sprintf("the guidance in %s could not be read: %v", name, err))
+		case content != "" && !slices.Contains(seen, content):
+			seen = append(seen, content)
+			g := guide{file: name, text: "## From " + evidence.QuotePath(name) + "\n\n" + content}
+			if folder != "." {
+				g.applies = func(path string) bool { return strings.HasPrefix(path, folder+"/") }
+			}
+			guides = append(guides, g)
+		}
+	}
+	return guides
+}
+
+// selection is the guidance that one part of a prompt holds.
+type selection struct {
+	text       string
+	used, shed []string
+}
+
+// choose takes each wanted guide that fits in room bytes, and sheds the others whole.
+func choose(guides []guide, room int, wanted func(guide) bool) selection {
+	var s selection
+	for _, g := range guides {
+		switch {
+		case !wanted(g):
+		case len(s.text)+len(g.text) > room:
+			s.shed = append(s.shed, g.file)
+		default:
+			s.text, s.used = s.text+g.text, append(s.used, g.file)
+		}
+	}
+	return s
+}
+
+// record names in the report what a call was given, and what it had no room for.
+func (s selection) record(r *report.Report) {
+	for _, file := range s.used {
+		if !slices.Contains(r.Guidance, file) {
+			r.Guidance = append(r.Guidance, file)
+		}
+	}
+	for _, file := range s.shed {
+		r.Note("guidance in " + file + " was left out to keep room for the change; shorten it, or raise ASSAY_CONTEXT_TOKENS")
+	}
+}

@@ -1,0 +1,124 @@
+package review
+
+import (
+	"bytes"
+	"crypto/sha256"
+	_ "embed" // The prompts are files.
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"assay/internal/diff"
+	"assay/internal/evidence"
+	"assay/internal/model"
+	"assay/internal/safetext"
+	"assay/internal/secret"
+)
+
+var (
+	//go:embed prompts/system.md
+	systemPrompt string
+	//go:embed prompts/guidance.md
+	guidancePreface string
+	//go:embed prompts/answer.json
+	answerSchema []byte
+)
+
+const (
+	// bytesPerToken is low for code, so that a full prompt still fits its window.
+	bytesPerToken = 3
+	// frameBytes allows for the delimiters and a server's chat template.
+	frameBytes     = 600
+	leastDiffBytes = 512
+	intentBytes    = 8 << 10
+	fileListBytes  = 4 << 10
+)
+
+// layout shares one window among the parts of a prompt. Guidance and intent get
+// fixed shares and are shed beyond them; the diff is only ever split.
+type layout struct {
+	window, output int64
+	// system is the same for every call, so that a provider can cache it.
+	system     string
+	schema     model.Schema
+	everywhere selection
+	guides     []guide
+	guideBytes int
+	intent     string
+	// diffBytes is under leastDiffBytes when the window is too small to use.
+	diffBytes int
+}
+
+func newLayout(job Job, guides []guide, window int64) layout {
+	var schema bytes.Buffer
+	_ = json.Compact(&schema, answerSchema) // A test checks the file.
+	l := layout{window: window, guides: guides, system: systemPrompt, schema: model.Schema{Name: "review", JSON: schema.Bytes()}}
+	l.output = max(min(job.Settings.Model.MaxOutputTokens, window/4, job.Settings.Ceiling.Tokens/4), 1)
+
+	room := int(window-l.output)*bytesPerToken - len(systemPrompt) - schema.Len() - frameBytes
+	share := max(room/4, 0)
+	l.everywhere = choose(guides, share-len(guidancePreface), func(g guide) bool { return g.applies == nil })
+	if l.everywhere.text != "" {
+		l.system += "\n" + guidancePreface + l.everywhere.text
+	}
+	for _, g := range guides {
+		if g.applies != nil {
+			l.guideBytes = min(max(l.guideBytes, len(guidancePreface))+len(g.text), share)
+		}
+	}
+	l.intent = intent(job.Change, share)
+	l.diffBytes = room - (len(l.system) - len(systemPrompt)) - l.guideBytes - len(l.intent)
+	return l
+}
+
+// intent is what the author says of the change, and the list of its files.
+func intent(change *diff.Change, room int) string {
+	var said, files strings.Builder
+	for _, message := range secret.Messages(change) {
+		if text := strings.TrimSpace(*message.Text); text != "" {
+			fmt.Fprintf(&said, "%s: %s\n\n", message.Where, safetext.Reveal(text))
+		}
+	}
+	for _, file := range change.Files {
+		fmt.Fprintf(&files, "%s %s\n", file.Kind, evidence.QuotePath(file.Path))
+	}
+	return safetext.Clip(said.String(), min(room/2, intentBytes)) + "\nAll files in the change:\n" +
+		safetext.Clip(files.String(), min(room/3, fileListBytes))
+}
+
+// request builds one group's call, and says which guidance went into its prompt.
+func (l layout) request(g group) (model.Request, selection) {
+	local := choose(l.guides, l.guideBytes-len(guidancePreface), func(guide guide) bool {
+		return guide.applies != nil && slices.ContainsFunc(g.pieces, func(p piece) bool { return guide.applies(p.file.Path) })
+	})
+	var changes strings.Builder
+	for _, p := range g.pieces {
+		changes.WriteString(p.text)
+	}
+
+	mark := markFor(l.intent, changes.String())
+	prompt := "The mark is " + mark + ".\n\n"
+	if local.text != "" {
+		prompt += guidancePreface + local.text + "\n"
+	}
+	prompt += block("INTENT", mark, l.intent) + block("DIFF", mark, changes.String()) +
+		"The author's material has ended. Review the hunks in the DIFF block, and answer with the JSON object."
+	return model.Request{System: l.system, Prompt: prompt, Schema: l.schema, MaxOutputTokens: l.output}, local
+}
+
+// markFor hashes the untrusted text. To close its block early, that text would have
+// to hold its own hash.
+func markFor(untrusted ...string) string {
+	hash := sha256.New()
+	for _, text := range untrusted {
+		_, _ = io.WriteString(hash, text) // A hash never fails.
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:12])
+}
+
+func block(name, mark, untrusted string) string {
+	return "<<<" + name + " " + mark + "\n" + strings.TrimSuffix(untrusted, "\n") + "\n" + mark + ">>>\n\n"
+}

@@ -1,0 +1,101 @@
+// Package review reads a change with the rules and a model, and returns a report.
+// It writes nothing.
+package review
+
+import (
+	"context"
+	"fmt"
+
+	"assay/internal/config"
+	"assay/internal/diff"
+	"assay/internal/model"
+	"assay/internal/report"
+	"assay/internal/rule"
+	"assay/internal/secret"
+)
+
+// Policy is a commit that the change's author does not control.
+type Policy interface {
+	config.Files
+	// Marked returns those of paths to which the commit gives a git attribute.
+	Marked(ctx context.Context, attribute string, paths []string) (map[string]bool, error)
+}
+
+// Job is everything that one review needs.
+type Job struct {
+	// Change is masked in place.
+	Change   *diff.Change
+	Subject  report.Subject
+	Policy   Policy
+	Settings config.Settings
+	Secrets  *secret.Scanner
+	// Model is nil when only the rules are to run, and NoModel then says why.
+	Model   *model.Client
+	NoModel string
+	// DryRun plans the model's calls and makes none.
+	DryRun bool
+	// Progress is told how many of the calls known so far have ended. It may be nil.
+	Progress func(done, total int)
+}
+
+// Run reviews a change. A step that fails is recorded in the report; an error means
+// that there is no report that could safely be shown.
+func Run(ctx context.Context, job Job) (*report.Report, error) {
+	r := &report.Report{Subject: job.Subject}
+	r.Subject.AddedLines, r.Subject.RemovedLines = job.Change.Count()
+
+	if err := applyRules(ctx, job, r); err != nil {
+		return nil, err
+	}
+	toRead, err := triage(ctx, job, r)
+	if err != nil {
+		return nil, err
+	}
+
+	switch {
+	case len(job.Change.Files) == 0:
+		r.Note("there is nothing to review: the head does not differ from the base")
+	case job.Model == nil:
+		cover(r, toRead, report.RulesOnly, "no model read it")
+		r.Note("no model read the change: " + job.NoModel)
+	case len(toRead) > 0:
+		if err := askModel(ctx, job, toRead, r); err != nil {
+			return nil, err
+		}
+	}
+	r.Conclude()
+	return r, nil
+}
+
+// applyRules also masks the change's credentials, so it comes before every other step.
+func applyRules(ctx context.Context, job Job, r *report.Report) error {
+	leaks, err := job.Secrets.Scrub(ctx, job.Change)
+	if err != nil {
+		return err
+	}
+	repo := job.Settings.Repo
+	result, err := rule.Check(ctx, rule.Input{Change: job.Change, Leaks: leaks, Waivers: repo.Rules, Steers: repo.Steers})
+	r.Findings, r.Dropped, r.Failures = result.Findings, result.Waived, result.Failures
+	return err
+}
+
+func askModel(ctx context.Context, job Job, files []*diff.File, r *report.Report) error {
+	if variable := job.Settings.Model.MissingKey; variable != "" && !job.DryRun {
+		r.Fail(fmt.Sprintf("no model review ran, because %s has no key: set %s or ASSAY_MODEL_KEY", job.Settings.Model.Name, variable))
+		cover(r, files, report.Unread, "the model has no key")
+		return nil
+	}
+	guides, err := loadGuidance(ctx, job, files, r)
+	if err != nil {
+		return err
+	}
+	reading := newReading(job, guides, byRisk(files, r.Findings), r)
+	if job.DryRun {
+		reading.preview()
+		return nil
+	}
+	if err := reading.run(ctx); err != nil {
+		return err
+	}
+	return collect(ctx, job, reading.answers(), r)
+}

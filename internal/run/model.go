@@ -1,0 +1,32 @@
+package run
+
+import (
+	"assay/internal/budget"
+	"assay/internal/config"
+	"assay/internal/model"
+	"assay/internal/model/anthropic"
+	"assay/internal/model/openai"
+)
+
+// modelClient gives a run its one client, and so its one ceiling.
+func (r Runner) modelClient(settings config.Settings) *model.Client {
+	m := settings.Model
+	var routes []model.Route
+	for _, name := range m.Names() {
+		routes = append(routes, model.Route{Name: name, Provider: provider(m, name), Price: m.Prices[name]})
+	}
+	return model.NewClient(model.Options{
+		Routes: routes, Budget: budget.New(settings.Ceiling), Timeout: m.Timeout, Retries: m.Retries,
+		Mask: r.Masker.Mask, Notify: r.Warn,
+	})
+}
+
+func provider(m config.Model, name string) model.Provider {
+	if m.API == config.Anthropic {
+		return anthropic.New(anthropic.Options{BaseURL: m.URL, Key: m.Key, Model: name, Temperature: m.Temperature})
+	}
+	return openai.New(openai.Options{
+		BaseURL: m.URL, Key: m.Key, Model: name, Azure: m.API == config.Azure,
+		Temperature: m.Temperature, ReasoningEffort: m.ReasoningEffort,
+	})
+}

@@ -1,0 +1,85 @@
+// Package run is the one way through Assay. Every entry turns what it was given
+// into a request here, and shows the result.
+package run
+
+import (
+	"context"
+
+	"assay/internal/command/review"
+	"assay/internal/config"
+	"assay/internal/report"
+	"assay/internal/secret"
+)
+
+// Runner runs commands under one host's settings.
+type Runner struct {
+	Host config.Host
+	// Masker knows the host's credentials, and learns those found in a change.
+	Masker *secret.Masker
+	// Warn receives lines for the log, and Progress the count of model calls.
+	Warn     func(line string)
+	Progress func(done, total int)
+	// DryRun calls no model.
+	DryRun bool
+}
+
+// Result is a report, and the settings that it was made under.
+type Result struct {
+	Report   *report.Report
+	Settings config.Settings
+}
+
+// Local reviews a change in a repository on this machine. Whoever runs it is the
+// host, so there is no gate.
+func (r Runner) Local(ctx context.Context, target LocalTarget) (Result, error) {
+	repo, err := openLocal(ctx, target)
+	if err != nil {
+		return Result{}, err
+	}
+	defer repo.Close()
+
+	settings, err := r.settings(repo.policy)
+	if err != nil {
+		return Result{}, err
+	}
+	snapshot, err := repo.snapshot(ctx, settings.Repo.Ignore.Match)
+	if err != nil {
+		return Result{}, err
+	}
+	report, err := review.Run(ctx, r.job(snapshot, settings))
+	return Result{report, settings}, err
+}
+
+// LocalSettings returns the settings that Local would go by.
+func (r Runner) LocalSettings(ctx context.Context, target LocalTarget) (config.Settings, error) {
+	repo, err := openLocal(ctx, target)
+	if err != nil {
+		return config.Settings{}, err
+	}
+	defer repo.Close()
+	return r.settings(repo.policy)
+}
+
+func (r Runner) settings(p policy) (config.Settings, error) {
+	repo, err := config.LoadRepo(p, p.name)
+	if err != nil {
+		return config.Settings{}, err
+	}
+	return config.Combine(r.Host, repo)
+}
+
+func (r Runner) job(s snapshot, settings config.Settings) review.Job {
+	job := review.Job{
+		Change: s.change, Subject: s.subject, Policy: s.policy, Settings: settings,
+		Secrets: secret.NewScanner(r.Masker), DryRun: r.DryRun, Progress: r.Progress,
+	}
+	switch {
+	case settings.UsesModel():
+		job.Model = r.modelClient(settings)
+	case settings.RulesOnly:
+		job.NoModel = "only the rules were asked for"
+	default:
+		job.NoModel = "set ASSAY_MODEL to add one"
+	}
+	return job
+}
