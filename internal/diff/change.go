@@ -112,7 +112,14 @@ type Line struct {
 // bytes go, because shells skip them and so they could split a word from the
 // rules that look for it; that also makes UTF-16 source readable.
 func Clean(raw string) string {
-	text := strings.ReplaceAll(raw, "\x00", "")
-	text = strings.ReplaceAll(text, "\r\n", "\n")
-	return strings.ToValidUTF8(text, "\uFFFD")
+	text := strings.ReplaceAll(scrub(raw), "\r\n", "\n")
+	// Git counts a last line of nothing but NUL bytes, so it stays as an empty one.
+	if strings.HasSuffix(raw, "\x00") && (text == "" || strings.HasSuffix(text, "\n")) {
+		text += "\n"
+	}
+	return text
+}
+
+func scrub(raw string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(raw, "\x00", ""), "\uFFFD")
 }

@@ -36,6 +36,8 @@ func newCursor(start, count string) cursor {
 	return c
 }
 
+func (c *cursor) startsAtZero() bool { return c.next == 0 && c.left > 0 }
+
 func (c *cursor) take() int {
 	c.left--
 	c.next++
@@ -50,6 +52,9 @@ func parseHunk(patch string) (Hunk, string, error) {
 	}
 	hunk := Hunk{Heading: cleanLine(header[len(match[0]):])}
 	before, after := newCursor(match[1], match[2]), newCursor(match[3], match[4])
+	if before.startsAtZero() || after.startsAtZero() {
+		return Hunk{}, "", fmt.Errorf("hunk %q starts before the first line", match[0])
+	}
 
 	for before.left > 0 || after.left > 0 {
 		var raw string
@@ -57,6 +62,12 @@ func parseHunk(patch string) (Hunk, string, error) {
 			return Hunk{}, "", fmt.Errorf("hunk %q ends early", match[0])
 		}
 		line := Line{Op: Op(raw[0]), Text: cleanLine(raw[1:])}
+		// "\ No newline at end of file" is no line on either side. With no line
+		// ending to belong to, a last carriage return is text.
+		if strings.HasPrefix(patch, `\`) {
+			_, patch, _ = strings.Cut(patch, "\n")
+			line.Text = scrub(raw[1:])
+		}
 		switch {
 		case line.Op == Keep && before.left > 0 && after.left > 0:
 			line.Old, line.New = before.take(), after.take()
@@ -68,17 +79,12 @@ func parseHunk(patch string) (Hunk, string, error) {
 			return Hunk{}, "", fmt.Errorf("hunk %q does not match its header", match[0])
 		}
 		hunk.Lines = append(hunk.Lines, line)
-
-		// "\ No newline at end of file" is no line on either side.
-		if strings.HasPrefix(patch, `\`) {
-			_, patch, _ = strings.Cut(patch, "\n")
-		}
 	}
 	return hunk, patch, nil
 }
 
 func cleanLine(raw string) string {
-	return strings.TrimSuffix(Clean(raw), "\r")
+	return strings.TrimSuffix(scrub(raw), "\r")
 }
 
 // Rewrite returns the hunks that remove all of one text and add all of another.

@@ -16,11 +16,12 @@ const maxPatternFileBytes = 4 << 20
 // Marked returns those of paths that a commit's own .gitattributes files give
 // an attribute, as in `*.pb.go linguist-generated`.
 func (s *Store) Marked(ctx context.Context, commit ID, attribute string, paths []string) (map[string]bool, error) {
+	paths = plainPaths(paths)
 	git, found, err := s.withPatternFiles(commit, ".gitattributes", paths)
 	if err != nil || !found {
 		return nil, err
 	}
-	output, err := git.feed(ctx, joinNUL(plainPaths(paths)), "check-attr", "-z", "--stdin", attribute)
+	output, err := git.feed(ctx, joinNUL(paths), "check-attr", "-z", "--stdin", attribute)
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
 // Package git reads changes as git objects. It never checks out or runs what it
-// reads, and it never writes to the user's repository.
+// reads, and it never adds, removes or edits a file of the user's repository.
 package git
 
 import (
@@ -159,5 +159,5 @@ func splitNUL(output string) []string {
 }
 
 func joinNUL(items []string) string {
-	return strings.Join(items, "\x00") + "\x00"
+	return strings.Join(slices.Concat(items, []string{""}), "\x00")
 }

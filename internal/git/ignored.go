@@ -14,13 +14,9 @@ const maxNewlyIgnored = 1000
 // addNewlyIgnored stages the untracked files that the change's own .gitignore
 // edits hide and the base's rules do not. It reports whether it found any.
 func (s *stage) addNewlyIgnored(ctx context.Context, base ID, list []changed) (bool, error) {
-	edited := map[string]bool{}
-	for _, file := range list {
-		if path.Base(file.Path) == ".gitignore" {
-			edited[file.Path] = true
-		}
-	}
-	if len(edited) == 0 {
+	if !slices.ContainsFunc(list, func(file changed) bool {
+		return path.Base(file.Path) == ".gitignore" || path.Base(file.OldPath) == ".gitignore"
+	}) {
 		return false, nil
 	}
 
@@ -33,7 +29,8 @@ func (s *stage) addNewlyIgnored(ctx context.Context, base ID, list []changed) (b
 	if err != nil {
 		return false, err
 	}
-	hidden = slices.DeleteFunc(hidden, func(name string) bool { return !edited[now[name]] })
+	// A .gitignore that ignores itself, as in a tool's cache, is no part of the change.
+	hidden = slices.DeleteFunc(hidden, func(name string) bool { return now[now[name]] == now[name] })
 
 	atBase, _, err := s.withPatternFiles(base, ".gitignore", hidden)
 	if err != nil {
@@ -49,7 +46,7 @@ func (s *stage) addNewlyIgnored(ctx context.Context, base ID, list []changed) (b
 	if len(hidden) > maxNewlyIgnored {
 		for _, name := range hidden {
 			top, _, _ := strings.Cut(name, "/")
-			s.problems[top] = fmt.Sprintf("this change newly ignores over %d untracked files; review only what is committed with --head HEAD", maxNewlyIgnored)
+			s.problems[top] = fmt.Sprintf("this change newly ignores over %d untracked files; %s", maxNewlyIgnored, onlyCommitted)
 		}
 		return true, nil
 	}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,9 @@ func Open(ctx context.Context, dir string) (*Local, error) {
 		return nil, usagef("%s is not a folder that can be opened; check the value of -C", dir)
 	}
 	user := runner{dir: dir, env: baseEnv(append(slices.Clone(homeEnv),
-		"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES")...)}
+		"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES", "SUDO_UID")...)}
+	// A revision such as ":a" loads the index, which would start the file monitor.
+	user = user.configured("core.fsmonitor", "")
 
 	output, err := user.run(ctx, "rev-parse", "--show-object-format", "--is-shallow-repository", "--is-inside-work-tree",
 		"--path-format=absolute", "--git-dir", "--git-common-dir")
@@ -94,8 +97,8 @@ func (l *Local) DefaultBranch(ctx context.Context) (string, error) {
 	}
 	for _, candidate := range defaultBranches {
 		for line := range strings.Lines(output) {
-			if names := strings.Fields(line); names[0] == candidate {
-				return names[len(names)-1], nil
+			if name, target, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "); name == candidate {
+				return cmp.Or(target, name), nil
 			}
 		}
 	}

@@ -26,7 +26,10 @@ const overrides = "* -ident -working-tree-encoding\n"
 
 // newStore makes a store that borrows the objects in the folder borrowed.
 func newStore(ctx context.Context, objectFormat, borrowed string) (*Store, error) {
-	dir, err := os.MkdirTemp("", "assay-git-")
+	dir, err := filepath.Abs(os.TempDir())
+	if err == nil {
+		dir, err = os.MkdirTemp(dir, "assay-git-")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("make a scratch folder (set TMPDIR to a writable one): %w", err)
 	}
@@ -41,6 +44,7 @@ func newStore(ctx context.Context, objectFormat, borrowed string) (*Store, error
 		os.Mkdir(filepath.Join(dir, "refs"), 0o700),
 		store.write("HEAD", "ref: refs/heads/none\n"),
 		store.write("config", config),
+		store.write(".gitignore", "*\n"), // TMPDIR may lie in the work tree.
 		store.write("info/attributes", overrides),
 		store.write("objects/info/alternates", borrowed+"\n"),
 	)

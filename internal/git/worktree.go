@@ -13,6 +13,8 @@ import (
 	"assay/internal/diff"
 )
 
+const onlyCommitted = "review only what is committed with --head HEAD"
+
 // HasWorkTree reports whether the repository can hold uncommitted work.
 func (l *Local) HasWorkTree() bool { return l.workTree != "" }
 
@@ -20,6 +22,9 @@ func (l *Local) HasWorkTree() bool { return l.workTree != "" }
 // staged, unstaged and untracked files alike. It also reports whether any of them
 // differs from the commit head.
 func (l *Local) WorkingFiles(ctx context.Context, base, head ID, ignored func(string) bool) (files []*diff.File, uncommitted bool, err error) {
+	if !l.HasWorkTree() {
+		return nil, false, usagef("this repository has no work tree; name the commit to review with --head")
+	}
 	stage, err := l.newStage(ctx)
 	if err != nil {
 		return nil, false, err
@@ -57,6 +62,10 @@ type stage struct {
 	private  map[string]string
 }
 
+// stageIndex is not called "index", where the store's other commands would find
+// the change's attributes.
+const stageIndex = "stage"
+
 // workTreeSettings are those of the user's settings that say how to read their
 // disk. None of them names a program.
 const workTreeSettings = `^core\.(autocrlf|eol|excludesfile|filemode|ignorecase|precomposeunicode|symlinks)$`
@@ -66,7 +75,7 @@ func (l *Local) newStage(ctx context.Context) (*stage, error) {
 	if err != nil && !answeredNo(err) {
 		return nil, err
 	}
-	git := l.git.inWorkTree(l.workTree)
+	git := l.git.inWorkTree(l.workTree).with("GIT_INDEX_FILE=" + filepath.Join(l.dir, stageIndex))
 	for _, setting := range splitNUL(settings) {
 		key, value, hasValue := strings.Cut(setting, "\n")
 		if !hasValue {
@@ -76,23 +85,26 @@ func (l *Local) newStage(ctx context.Context) (*stage, error) {
 	}
 
 	shared, err := fs.Glob(os.DirFS(l.gitDir), "sharedindex.*")
-	for _, name := range append(shared, "index") {
-		err = errors.Join(err, l.borrow(l.gitDir, name))
+	for _, name := range shared {
+		err = errors.Join(err, l.borrow(filepath.Join(l.gitDir, name), name))
 	}
-	err = errors.Join(err, l.borrow(l.commonDir, "info/exclude"))
+	err = errors.Join(err,
+		l.borrow(filepath.Join(l.gitDir, "index"), stageIndex),
+		l.borrow(filepath.Join(l.commonDir, "info", "exclude"), "info/exclude"),
+	)
 	return &stage{Local: l, git: git, problems: map[string]string{}, private: map[string]string{}}, err
 }
 
 // borrow copies one of git's files, if there is one, into the private directory.
 // It keeps the time, by which git tells whether the index can be trusted.
 func (l *Local) borrow(from, name string) error {
-	info, err := os.Stat(filepath.Join(from, name))
+	info, err := os.Stat(from)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	content, err := os.ReadFile(filepath.Join(from, name))
+	content, err := os.ReadFile(from)
 	if err != nil {
 		return err
 	}
@@ -116,22 +128,32 @@ func (s *stage) addEverything(ctx context.Context, base ID) error {
 		return err
 	}
 
-	var gone, present []string
+	var gone, present, unmerged []string
 	for record := range slices.Chunk(splitNUL(tracked), 2) {
-		if record[0] == "D" {
-			gone = append(gone, record[1])
-		} else {
-			present = append(present, record[1])
+		switch status, name := record[0], record[1]; status {
+		case "D":
+			gone = append(gone, name)
+		case "U":
+			unmerged = append(unmerged, name)
+			fallthrough
+		default:
+			present = append(present, name)
 		}
 	}
 	present = append(present, splitNUL(untracked)...)
 	if len(present) > maxChangedFiles {
-		return usagef("the work tree has over %d new or edited files; ignore some, or review only what is committed with --head HEAD", maxChangedFiles)
+		return usagef("the work tree has over %d new or edited files; ignore some, or %s", maxChangedFiles, onlyCommitted)
 	}
 	if err := s.update(ctx, gone, "--force-remove"); err != nil {
 		return err
 	}
 	if err := s.add(ctx, present); err != nil || len(present) == 0 {
+		return err
+	}
+
+	// No tree can be written while a conflict that was too large to add remains.
+	unmerged = slices.DeleteFunc(unmerged, func(name string) bool { return s.problems[name] == "" })
+	if err := s.update(ctx, unmerged, "--force-remove"); err != nil {
 		return err
 	}
 
@@ -145,14 +167,24 @@ func (s *stage) addEverything(ctx context.Context, base ID) error {
 // add stages paths, except those that would be too large to read.
 func (s *stage) add(ctx context.Context, paths []string) error {
 	var readable []string
+	var total int64
 	for _, name := range paths {
-		if folder, nested := strings.CutSuffix(name, "/"); nested {
-			s.problems[folder] = "an untracked git repository; ignore it, or review only what is committed with --head HEAD"
-		} else if info, err := os.Lstat(filepath.Join(s.workTree, name)); err == nil && info.Size() > maxFileBytes {
-			s.problems[name] = tooLarge(&TooLargeError{Size: info.Size(), Limit: maxFileBytes})
-		} else {
-			readable = append(readable, name)
+		var size int64
+		// Git itself removes a file that is gone, and reports one that it cannot read.
+		if info, err := os.Lstat(filepath.Join(s.workTree, name)); err == nil {
+			size = info.Size()
 		}
+		switch folder, nested := strings.CutSuffix(name, "/"); {
+		case nested:
+			s.problems[folder] = "an untracked git repository; ignore it, or " + onlyCommitted
+		case size > maxFileBytes:
+			s.problems[name] = tooLarge(&TooLargeError{Size: size, Limit: maxFileBytes})
+		default:
+			readable, total = append(readable, name), total+size
+		}
+	}
+	if total > maxChangeBytes {
+		return usagef("the work tree has over %s of new or edited files; ignore some, or %s", byteSize(maxChangeBytes), onlyCommitted)
 	}
 	return s.update(ctx, readable, "--add", "--remove", "--replace")
 }
@@ -180,10 +212,19 @@ func (s *stage) changes(ctx context.Context, base ID) (ID, []changed, error) {
 	unlisted := maps.Clone(s.problems)
 	for _, file := range list {
 		file.Problem, file.Private = s.problems[file.Path], s.private[file.Path]
+		if file.Problem != "" && file.Kind == diff.Deleted { // It is on the disk, though not in the stage.
+			file.Kind, file.Mode = diff.Modified, file.OldMode
+		}
 		delete(unlisted, file.Path)
 	}
+	atBase := s.Tree(base)
 	for _, name := range slices.Sorted(maps.Keys(unlisted)) {
 		file := &diff.File{Path: name, Kind: diff.Added, OldMode: diff.Absent, Mode: diff.Regular, Problem: unlisted[name]}
+		if old, err := atBase.lookup(name); err == nil && isFile(old.mode) {
+			file.Kind, file.OldPath, file.OldMode, file.Mode = diff.Modified, name, old.mode, old.mode
+		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", nil, err
+		}
 		list = append(list, changed{File: file})
 	}
 	return tree, list, nil
