@@ -43,7 +43,13 @@ func (p Price) USD(t Tokens) float64 {
 // cost holds money as an integer, so that reserving and releasing leave no residue.
 type cost struct{ tokens, nanoUSD int64 }
 
-func nanoUSD(usd float64) int64 { return int64(math.Round(min(usd*1e9, mostNanoUSD))) }
+// nanoUSD takes an amount that is too large, or not a number, as the most there is.
+func nanoUSD(usd float64) int64 {
+	if nano := usd * 1e9; nano < mostNanoUSD {
+		return int64(math.Round(nano))
+	}
+	return mostNanoUSD
+}
 
 func (c cost) plus(d cost) cost  { return cost{c.tokens + d.tokens, c.nanoUSD + d.nanoUSD} }
 func (c cost) minus(d cost) cost { return cost{c.tokens - d.tokens, c.nanoUSD - d.nanoUSD} }

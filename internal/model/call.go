@@ -29,7 +29,8 @@ type Call struct {
 
 // Begin waits until the first attempt's worst case is reserved, or gives
 // budget.ErrCeiling. Calls get room in the order in which they begin. The caller
-// must call Finish once, even after ctx has ended, to give the room back.
+// must call Finish once, even after ctx has ended, to give the room back, and must not
+// wait for another call in between: that call's retry may be waiting for this room.
 func (c *Client) Begin(ctx context.Context, req Request) (*Call, error) {
 	if len(c.routes) == 0 {
 		return nil, errors.New("no model is configured: set ASSAY_MODEL")
@@ -111,7 +112,7 @@ func (call *Call) try(ctx context.Context, r *route, accept func(string) error) 
 		}
 		wait := max(f.RetryAfter, backoff(retries))
 		c.notify(r, f, "; retrying in "+wait.Round(10*time.Millisecond).String())
-		if err := sleep(ctx, wait); err != nil {
+		if err := c.sleep(ctx, wait); err != nil {
 			return nil, err
 		}
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -29,6 +30,7 @@ type Options struct {
 type Client struct {
 	opts     Options
 	routes   []*route
+	sleep    func(context.Context, time.Duration) error
 	notifyMu sync.Mutex
 
 	mu    sync.Mutex
@@ -46,7 +48,7 @@ func NewClient(opts Options) *Client {
 	if opts.Mask == nil {
 		opts.Mask = func(text string) string { return text }
 	}
-	c := &Client{opts: opts}
+	c := &Client{opts: opts, sleep: sleep}
 	for _, r := range opts.Routes {
 		c.routes = append(c.routes, &route{Route: r})
 	}

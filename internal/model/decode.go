@@ -16,11 +16,13 @@ var (
 	errBroken    = errors.New("the answer is not valid JSON")
 	errAmbiguous = errors.New("the answer holds more than one JSON object")
 	errFragment  = errors.New("the answer must be one whole JSON object, not a list or a part")
+	errRepeated  = errors.New("an object in the answer has the same field twice")
 )
 
 // DecodeJSON decodes the one JSON object in a model's answer. It looks past thinking,
 // a code fence and prose, but repairs nothing and never chooses between two
-// different objects. On an error, into is left as it was.
+// different objects. On an error, into is left as it was. The caller must check that
+// the fields it needs are there.
 func DecodeJSON[T any](answer string, into *T) error {
 	answer, err := withoutThinking(answer)
 	if err != nil {
@@ -29,6 +31,9 @@ func DecodeJSON[T any](answer string, into *T) error {
 	object, err := soleObject(answer)
 	if err != nil {
 		return err
+	}
+	if repeatsAField(json.NewDecoder(bytes.NewReader(object))) {
+		return errRepeated
 	}
 	var value T
 	if err := json.Unmarshal(object, &value); err != nil {
@@ -39,6 +44,32 @@ func DecodeJSON[T any](answer string, into *T) error {
 	}
 	*into = value
 	return nil
+}
+
+// repeatsAField reads one value of valid JSON. Unmarshal would keep only the last of
+// two fields with one name, in any letter case, and so lose findings without a word.
+func repeatsAField(d *json.Decoder) bool {
+	d.UseNumber()
+	token, _ := d.Token()
+	if token != json.Delim('{') && token != json.Delim('[') {
+		return false
+	}
+	seen := map[string]bool{}
+	for d.More() {
+		if token == json.Delim('{') {
+			key, _ := d.Token()
+			name := strings.ToLower(fmt.Sprint(key))
+			if seen[name] {
+				return true
+			}
+			seen[name] = true
+		}
+		if repeatsAField(d) {
+			return true
+		}
+	}
+	_, _ = d.Token()
+	return false
 }
 
 // withoutThinking returns what follows the last closing tag, up to any thinking that

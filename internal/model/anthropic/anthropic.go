@@ -46,7 +46,7 @@ func New(opts Options) *Provider {
 func address(base *url.URL) *url.URL {
 	switch path := strings.TrimRight(base.Path, "/"); {
 	case strings.HasSuffix(path, "/v1/messages"):
-		return base
+		return base.JoinPath(".") // without a final slash
 	case strings.HasSuffix(path, "/v1"):
 		return base.JoinPath("messages")
 	default:

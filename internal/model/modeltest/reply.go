@@ -22,8 +22,10 @@ type Reply struct {
 	Usage   *Usage
 	NoUsage bool
 	// CutAt acts as Ollama with a window of that many tokens: it answers a longer
-	// prompt all the same, and counts only a window's worth.
-	CutAt int64
+	// prompt all the same, and counts only a window's worth. With CutToHalf it counts
+	// half of that and two more, as newer versions do.
+	CutAt     int64
+	CutToHalf bool
 	// Window refuses a prompt of more tokens than that, as an overflow.
 	Window int64
 
@@ -52,8 +54,11 @@ func (r Reply) write(w http.ResponseWriter, req Request) {
 	if r.Window > 0 && used.Input > r.Window {
 		r = overflow(req.API, used.Input, r.Window)
 	}
-	if r.CutAt > 0 {
-		used.Input = min(used.Input, r.CutAt)
+	if r.CutAt > 0 && used.Input > r.CutAt {
+		used.Input = r.CutAt
+		if r.CutToHalf {
+			used.Input = r.CutAt/2 + 2
+		}
 	}
 	if r.Usage != nil {
 		used = *r.Usage

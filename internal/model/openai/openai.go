@@ -53,7 +53,7 @@ func address(opts Options) *url.URL {
 	const path = "/chat/completions"
 	switch base := strings.TrimRight(opts.BaseURL.Path, "/"); {
 	case strings.HasSuffix(base, path):
-		return opts.BaseURL
+		return opts.BaseURL.JoinPath(".") // without a final slash
 	case base == "" && opts.Azure:
 		return opts.BaseURL.JoinPath("openai/v1", path)
 	default:

@@ -87,7 +87,7 @@ func (e *Endpoint) refusal(resp *http.Response, c complaint) *Refusal {
 func diagnose(status int, c complaint) *Refusal {
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusBadRequest && saysBadKey.MatchString(c.clues):
-		return refuse(model.Permanent, status, "the key was refused", "check ASSAY_MODEL_KEY")
+		return refuse(model.Permanent, status, "the key was refused", "check ASSAY_MODEL_KEY (or OPENAI_API_KEY, ANTHROPIC_API_KEY)")
 	case status == http.StatusPaymentRequired || saysNoQuota.MatchString(c.clues):
 		return refuse(model.Permanent, status, "the account has no quota or credit left", "check its billing, or change ASSAY_MODEL_KEY")
 	case status == http.StatusRequestEntityTooLarge || saysOverflow.MatchString(c.clues):
