@@ -47,6 +47,7 @@ func Run(ctx context.Context, job Job) (*report.Report, error) {
 	if err := applyRules(ctx, job, r); err != nil {
 		return nil, err
 	}
+	checkProposedSettings(job.Change, r)
 	toRead, err := triage(ctx, job, r)
 	if err != nil {
 		return nil, err

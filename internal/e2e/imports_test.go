@@ -1,0 +1,85 @@
+package e2e
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// An effect is something that only a few packages may do.
+type effect struct {
+	name string
+	// uses holds import paths, with all below them, and single names such as os.Getenv.
+	uses   []string
+	owners []string
+}
+
+var effects = []effect{
+	{"the network", []string{"net", "crypto/tls"}, []string{"origin", "model/wire", "model/openai", "model/anthropic"}},
+	{"processes", []string{"os/exec", "plugin", "os.StartProcess"}, []string{"git"}},
+	{"system calls", []string{"syscall", "golang.org/x/sys", "unsafe", "C"}, []string{"cli", "git"}},
+	{"the environment", []string{"os.Getenv", "os.LookupEnv", "os.Environ", "os.ExpandEnv", "os.Setenv"}, []string{"cli", "git"}},
+	{"files", []string{"os", "io/ioutil"}, []string{"cmd/assay", "cli", "config", "git"}},
+	{"a model's server", []string{"assay/internal/model/openai", "assay/internal/model/anthropic"}, []string{"run"}},
+	{"test fakes", []string{"testing", "assay/internal/model/modeltest", "assay/internal/git/gittest"}, nil},
+}
+
+// harmless are the imports below an effect's that only handle text.
+var harmless = []string{"net/url", "net/netip", "net/mail"}
+
+func TestEffectsStayInThePackagesThatOwnThem(t *testing.T) {
+	const root = "../.."
+	files := 0
+	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		owner := strings.TrimPrefix(strings.TrimPrefix(filepath.ToSlash(filepath.Dir(path)), root+"/"), "internal/")
+		isFake := strings.HasSuffix(owner, "test") || strings.Contains(owner, "testdata")
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || isFake {
+			return err
+		}
+		files++
+		for _, use := range usesOf(t, path) {
+			for _, e := range effects {
+				if e.covers(use) && !slices.Contains(e.owners, owner) {
+					t.Errorf("%s uses %s, but %s belongs in %v", path, use, e.name, e.owners)
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil || files < 50 {
+		t.Fatalf("read %d source files: %v", files, err)
+	}
+}
+
+func (e effect) covers(use string) bool {
+	return !slices.Contains(harmless, use) &&
+		slices.ContainsFunc(e.uses, func(prefix string) bool { return use == prefix || strings.HasPrefix(use, prefix+"/") })
+}
+
+// usesOf lists a file's imports, and the names that it takes from the package os.
+func usesOf(t *testing.T, path string) (uses []string) {
+	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, spec := range file.Imports {
+		imported, _ := strconv.Unquote(spec.Path.Value)
+		if uses = append(uses, imported); imported == "os" && spec.Name != nil {
+			t.Errorf("%s renames os, which hides its use from this test", path)
+		}
+	}
+	for node := range ast.Preorder(file) {
+		if selector, ok := node.(*ast.SelectorExpr); ok {
+			if name, ok := selector.X.(*ast.Ident); ok && name.Name == "os" {
+				uses = append(uses, "os."+selector.Sel.Name)
+			}
+		}
+	}
+	return uses
+}
