@@ -39,6 +39,10 @@ func (f field) globs() (Globs, error) {
 			return nil, fmt.Errorf("%.60q holds a backslash; separate folders with /", pattern)
 		case strings.HasPrefix(pattern, "!"):
 			return nil, fmt.Errorf("%.60q starts with !, but patterns cannot be negated; list only what should match", pattern)
+		case strings.Trim(pattern, "./") == "":
+			return nil, fmt.Errorf(`%.60q names no file; "**" means every file`, pattern)
+		case strings.Contains(pattern, ", ") || strings.Contains(pattern, "\n"):
+			return nil, fmt.Errorf(`%.60q looks like several patterns; write a list, such as ["a", "b"]`, pattern)
 		case len(pattern) > maxGlobBytes || strings.Count(pattern, "{") > maxGlobBrace:
 			return nil, fmt.Errorf("%.60q is over %d bytes or %d {groups}; split it", pattern, maxGlobBytes, maxGlobBrace)
 		case !doublestar.ValidatePattern(pattern):

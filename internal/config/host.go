@@ -26,7 +26,7 @@ type Host struct {
 
 	// Secrets holds every credential that the host gave, for masking.
 	Secrets []string
-	// Warnings are about variables that look like settings and are not.
+	// Warnings are about settings that were given and have no effect.
 	Warnings []string
 
 	values map[string]value
@@ -64,6 +64,7 @@ func LoadHost(file string, env Env, flags []Flag) (Host, error) {
 	if err := host.readFile(file, env); err != nil {
 		return Host{}, err
 	}
+	fileURL, fileKey := host.values["model_url"], host.values["model_key"]
 	if err := host.readEnv(env); err != nil {
 		return Host{}, err
 	}
@@ -83,6 +84,12 @@ func LoadHost(file string, env Env, flags []Flag) (Host, error) {
 			return Host{}, host.blame(s.key, err)
 		}
 	}
+	for _, key := range []string{fileKey.text, env[openAI.keyVariable], env[anthropic.keyVariable]} {
+		if key != "" && !slices.Contains(host.Secrets, key) {
+			host.Secrets = append(host.Secrets, key)
+		}
+	}
+	host.bindKey(fileURL, fileKey)
 	if err := host.chooseEndpoint(env); err != nil {
 		return Host{}, err
 	}
@@ -114,8 +121,11 @@ func (h *Host) readFile(name string, env Env) error {
 	}
 
 	content, err := readSmallFile(name)
-	if errors.Is(err, fs.ErrNotExist) && !named {
-		return nil
+	if errors.Is(err, fs.ErrNotExist) {
+		if !named {
+			return nil
+		}
+		err = fmt.Errorf("no such file; check --config or %s", fileVariable)
 	}
 	var top table
 	if err == nil {

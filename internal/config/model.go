@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -98,12 +99,27 @@ func (v vendor) address(env Env) (*url.URL, error) {
 }
 
 func sameOrigin(a, b *url.URL) bool {
-	return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host)
+	port := func(u *url.URL) string {
+		return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	}
+	// Equal lengths keep letters outside ASCII from folding to ones within it.
+	x, y := a.Hostname(), b.Hostname()
+	return a.Scheme == b.Scheme && port(a) == port(b) && len(x) == len(y) && strings.EqualFold(x, y)
+}
+
+// bindKey drops a key that the host file gave for one address, when a variable
+// has since named another server.
+func (h *Host) bindKey(fileURL, fileKey value) {
+	meant, err := parseURL(fileURL.text)
+	if fileURL.text == "" || h.Model.Key == "" || h.values["model_key"] != fileKey || err == nil && h.Model.URL != nil && sameOrigin(meant, h.Model.URL) {
+		return
+	}
+	h.Model.Key, h.values["model_key"] = "", value{source: defaultSource}
+	h.Warnings = append(h.Warnings, fmt.Sprintf("model_key in %s is for that file's model_url, so it is not sent to this server; set ASSAY_MODEL_KEY if it needs one", fileKey.source))
 }
 
 // chooseEndpoint fills in the address, dialect and key that the host left implied.
 func (h *Host) chooseEndpoint(env Env) error {
-	h.Secrets = append(h.Secrets, env[openAI.keyVariable], env[anthropic.keyVariable])
 	m := &h.Model
 	switch {
 	case h.RulesOnly:
@@ -140,6 +156,9 @@ func (h *Host) chooseEndpoint(env Env) error {
 	}
 	if m.Key == "" && sameOrigin(m.URL, service.home) {
 		m.MissingKey = service.keyVariable
+		if !sameOrigin(address, service.home) { // That variable's key belongs to another server.
+			m.MissingKey = variableOf("model_key")
+		}
 	}
 	return nil
 }

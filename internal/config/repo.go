@@ -93,7 +93,9 @@ func (r *Repo) set(f field, source string) (err error) {
 		}
 		return unknownKey(f.key, repoKeys)
 	}
-	r.typed = append(r.typed, f.effective("", source)...)
+	if err == nil {
+		r.typed = append(r.typed, f.effective("", source)...)
+	}
 	return f.blame(err)
 }
 
@@ -143,6 +145,9 @@ func (r *Repo) setRule(f field) error {
 	id, err := OneOf(f.key, rule.IDs()...)
 	if err != nil {
 		return err
+	}
+	if _, twice := r.Rules[id]; twice {
+		return fmt.Errorf("%q is set twice", id)
 	}
 	var waiver rule.Waiver
 	err = f.each(func(f field) (err error) {

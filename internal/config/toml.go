@@ -16,8 +16,9 @@ import (
 // MaxFileBytes bounds a settings file.
 const MaxFileBytes = 256 << 10
 
-// maxBrackets bounds how deeply a settings file can nest.
-const maxBrackets = 10_000
+// maxMarks bounds how deeply a file can nest, and its keys, which the parser
+// compares each with each.
+const maxMarks = 10_000
 
 // table is a TOML table that is still to be checked. Nothing outside this file
 // sees its loose types.
@@ -31,11 +32,14 @@ func parseTOML(content string) (table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
-		return nil, fmt.Errorf("the file has over %d lists and tables", maxBrackets)
+	if before, _, found := strings.Cut(text, "\uFFFD"); found {
+		return nil, fmt.Errorf("line %d is in another encoding; save it as UTF-8", 1+strings.Count(before, "\n"))
+	}
+	if strings.Count(text, "[")+strings.Count(text, "{")+strings.Count(text, "=")+strings.Count(text, ".") > maxMarks {
+		return nil, fmt.Errorf("the file has over %d brackets, dots and equals signs; shorten it", maxMarks)
 	}
 	var top map[string]any
-	err = toml.Unmarshal([]byte(text), &top)
+	err = toml.Unmarshal([]byte(strings.ReplaceAll(text, "\r\n", "\n")), &top)
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := syntax.Position()
 		return nil, fmt.Errorf("line %d, column %d is not valid TOML (`key = \"value\"`): %s", line, column, strings.TrimPrefix(err.Error(), "toml: "))

@@ -50,6 +50,6 @@ var generatedNotice = regexp.MustCompile(`(?im)^[ \t]*(?://|#|/\*|\*|--|;|<!--)+
 // HasGeneratedHeader reports whether a comment at the top of the text says that a
 // tool wrote it.
 func HasGeneratedHeader(text string) bool {
-	top := text[:min(len(text), headerBytes)]
+	top := strings.TrimPrefix(text[:min(len(text), headerBytes)], "\uFEFF")
 	return strings.Contains(strings.ToLower(top), "generated") && generatedNotice.MatchString(top)
 }

@@ -57,7 +57,8 @@ func IsLockfile(name string) bool {
 
 // IsCode reports whether name is that of a program's source.
 func IsCode(name string) bool {
-	return codeExtensions[extension(name)] || codeNames[strings.ToLower(path.Base(name))]
+	base := strings.ToLower(path.Base(name))
+	return codeExtensions[extension(name)] || codeNames[base] || strings.HasPrefix(base, "dockerfile.")
 }
 
 // IsProse reports whether name is that of a document or a table.
