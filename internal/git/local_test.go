@@ -150,10 +150,11 @@ func TestResolve(t *testing.T) {
 	repo := branched(t, files{"a": "1\n"})
 	head := repo.Commit("Change", nil)
 	repo.Git("tag", "--annotate", "--message=Release", "v1")
+	repo.Git("update-ref", "refs/tags/--dashed", "HEAD")
 	before := snapshot(t, repo.Dir)
 	local := open(t, repo.Dir)
 
-	for _, revision := range []string{"HEAD", "topic", "v1", head[:8], "@"} {
+	for _, revision := range []string{"HEAD", "topic", "v1", "--dashed", head[:8], "@"} {
 		if id := resolve(t, local, revision); string(id) != head {
 			t.Errorf("%s is %s, want %s", revision, id, head)
 		}
