@@ -26,19 +26,27 @@ func tooLarge(err *TooLargeError) string {
 // load fills in each file's content and hunks.
 func (s *Store) load(ctx context.Context, list []changed, ignored func(string) bool) ([]*diff.File, error) {
 	files := make([]*diff.File, len(list))
-	var edited []changed
-	room := maxChangeBytes
+	var wanted []changed
+	wasIgnored := func(file changed) bool { return file.OldPath != "" && ignored(file.OldPath) }
 	for i, file := range list {
 		files[i] = file.File
-		wasIgnored := file.OldPath != "" && ignored(file.OldPath)
-		if ignored(file.Path) && (wasIgnored || file.Kind == diff.Added) && file.Mode != diff.Symlink {
+		if ignored(file.Path) && (wasIgnored(file) || file.Kind == diff.Added) && file.Mode != diff.Symlink {
 			file.Content, file.Problem = diff.Ignored, ""
-			continue
+		} else if file.Problem == "" {
+			wanted = append(wanted, file)
 		}
-		if file.Problem != "" {
-			continue
+	}
+
+	const batch = prefetchCount / 2
+	var edited []changed
+	room := maxChangeBytes
+	for i, file := range wanted {
+		if i%batch == 0 && room >= 0 {
+			if err := s.objects.prefetch(blobsOf(wanted[i:min(i+batch, len(wanted))])); err != nil {
+				return nil, errors.Join(context.Cause(ctx), err)
+			}
 		}
-		compare, err := s.open(file, wasIgnored, &room)
+		compare, err := s.open(file, wasIgnored(file), &room)
 		if large, ok := errors.AsType[*TooLargeError](err); ok {
 			file.Problem = tooLarge(large)
 		} else if errors.Is(err, errMissingObject) || errors.Is(err, errNoRoom) {
@@ -51,6 +59,18 @@ func (s *Store) load(ctx context.Context, list []changed, ignored func(string) b
 		}
 	}
 	return files, s.compare(ctx, edited)
+}
+
+func blobsOf(files []changed) (ids []string) {
+	for _, file := range files {
+		if file.OldMode != diff.Absent && file.OldMode != diff.Submodule {
+			ids = append(ids, string(file.oldID))
+		}
+		if file.Mode != diff.Absent && file.Mode != diff.Submodule {
+			ids = append(ids, string(file.newID))
+		}
+	}
+	return ids
 }
 
 var errNoRoom = fmt.Errorf("the change holds over %s of text; review it in parts", byteSize(maxChangeBytes))

@@ -35,6 +35,8 @@ type objectReader struct {
 	mu       sync.Mutex
 	sizes    catFile
 	contents catFile
+	// ready holds what the last prefetch read.
+	ready map[string]string
 }
 
 func newObjectReader(ctx context.Context, git runner) *objectReader {
@@ -49,6 +51,9 @@ func (o *objectReader) read(name string, limit int64) (string, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 
+	if content, found := o.ready[name]; found && int64(len(content)) <= limit {
+		return content, nil
+	}
 	size, err := o.sizes.ask(name)
 	if err != nil {
 		return "", err
@@ -60,6 +65,46 @@ func (o *objectReader) read(name string, limit int64) (string, error) {
 		return "", err
 	}
 	return o.contents.body(int(size))
+}
+
+const (
+	// prefetchCount names fit in the smallest pipe, so writing them cannot block.
+	prefetchCount = 48
+	prefetchBytes = 256 << 10
+)
+
+// prefetch reads the small ones among at most prefetchCount objects in two exchanges.
+// Waking git twice for each would cost more than the reading.
+func (o *objectReader) prefetch(names []string) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+
+	if err := o.sizes.send(names...); err != nil {
+		return err
+	}
+	var small []string
+	for _, name := range names {
+		if size, err := o.sizes.receive(name); err == nil && size <= prefetchBytes {
+			small = append(small, name)
+		} else if err != nil && !errors.Is(err, errMissingObject) {
+			return err
+		}
+	}
+	if err := o.contents.send(small...); err != nil {
+		return err
+	}
+	o.ready = make(map[string]string, len(small))
+	for _, name := range small {
+		size, err := o.contents.receive(name)
+		if err == nil {
+			o.ready[name], err = o.contents.body(int(size))
+		}
+		if err != nil {
+			o.ready = nil
+			return err
+		}
+	}
+	return nil
 }
 
 func (o *objectReader) close() {
@@ -94,14 +139,29 @@ func (c *catFile) start() error {
 
 // ask requests an object, and returns its size.
 func (c *catFile) ask(name string) (int64, error) {
+	if err := c.send(name); err != nil {
+		return 0, err
+	}
+	return c.receive(name)
+}
+
+func (c *catFile) send(names ...string) error {
+	if len(names) == 0 {
+		return nil
+	}
 	if c.in == nil {
 		if err := c.start(); err != nil {
-			return 0, fmt.Errorf("start git cat-file: %w", err)
+			return fmt.Errorf("start git cat-file: %w", err)
 		}
 	}
-	if _, err := io.WriteString(c.in, name+"\n"); err != nil {
-		return 0, unreadableObject(name, err)
+	if _, err := io.WriteString(c.in, strings.Join(names, "\n")+"\n"); err != nil {
+		return unreadableObject(names[0], err)
 	}
+	return nil
+}
+
+// receive reads the size of the next object that was requested.
+func (c *catFile) receive(name string) (int64, error) {
 	header, err := c.out.ReadString('\n')
 	if err != nil {
 		return 0, unreadableObject(name, err)
