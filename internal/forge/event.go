@@ -1,0 +1,53 @@
+package forge
+
+import "time"
+
+// EventKind says what happened on a forge.
+type EventKind string
+
+// The kinds of event.
+const (
+	// Irrelevant is anything that asks nothing of Assay, such as a comment's edit.
+	Irrelevant EventKind = ""
+	// Changed is a pull request that was opened, reopened, pushed to, made ready,
+	// labelled, or given a new title, description or target.
+	Changed EventKind = "pull request"
+	// Commented is a new comment on a pull request or its diff.
+	Commented EventKind = "comment"
+	// Relayed is the end of a pull request's unprivileged run. Nothing that that run
+	// made or concluded is in the event.
+	Relayed EventKind = "relay"
+	// Dispatched is a run that someone started by hand.
+	Dispatched EventKind = "dispatch"
+	// Queued is a merge queue's trial commit.
+	Queued EventKind = "merge queue"
+)
+
+// Event is what a forge says happened. All but its Body is the forge's own word.
+type Event struct {
+	Kind EventKind
+	// Name is the forge's, with the action: "issue_comment.edited".
+	Name string
+	// Repo is like "owner/name".
+	Repo string
+	// Number is 0 for Relayed, and for a dispatch that names none.
+	Number int
+	// Sender pushed, labelled, commented, dispatched, or caused the relayed run.
+	Sender User
+	// Privileged is set when a run has secrets even for a fork's pull request.
+	Privileged bool
+
+	// Head is the commit that the event is about. For Commented it is empty, and for
+	// Dispatched it is what the sender typed, if anything.
+	Head string
+	// Source is set for Relayed. Fork is set when the event shows the head to be a fork's.
+	Source Branch
+	Fork   bool
+	// Label is the one that was added, if that is what happened.
+	Label string
+	// Body and At are a comment's text and time.
+	Body string
+	At   time.Time
+	// Base is the commit that a Queued commit was built on.
+	Base string
+}

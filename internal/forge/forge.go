@@ -1,0 +1,74 @@
+// Package forge is what Assay needs from a code host: facts, and a few writes.
+// Content never comes through it; that is git's job.
+package forge
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"time"
+
+	"assay/internal/safetext"
+)
+
+// The errors that callers tell apart. No error holds a credential.
+var (
+	// ErrForbidden means that the credential lacks the right.
+	ErrForbidden = errors.New("the token lacks a permission")
+	// ErrRejected means that a write was refused whole, for what it held.
+	ErrRejected = errors.New("the forge rejected the content")
+)
+
+// Forge is one repository on a code host.
+type Forge interface {
+	Reader
+	// Writer is for the package publish alone.
+	Writer() Writer
+}
+
+// Reader supplies facts. A list is whole or an error, never cut short.
+type Reader interface {
+	// Remote says how git reaches the repository.
+	Remote() Remote
+	// Self is the account that the credential acts as.
+	Self(ctx context.Context) (User, error)
+	PullRequest(ctx context.Context, number int) (PullRequest, error)
+	// OpenPullRequests lists those whose head is the branch.
+	OpenPullRequests(ctx context.Context, source Branch) ([]PullRequest, error)
+	Permission(ctx context.Context, login string) (Permission, error)
+	// HeadSince is when, by the forge's own clock, the source branch last moved, and
+	// is an error unless it then moved to the pull request's head.
+	HeadSince(ctx context.Context, pr PullRequest) (time.Time, error)
+	// Labellings lists each time that a label was added, oldest first.
+	Labellings(ctx context.Context, number int) ([]Labelling, error)
+
+	// OwnComments lists, oldest first, the pull request's comments that this account
+	// wrote and that start with one of the markers.
+	OwnComments(ctx context.Context, number int, markers ...string) ([]Comment, error)
+	// OwnCommentsSince is the same for the whole repository's recently edited comments.
+	OwnCommentsSince(ctx context.Context, since time.Time, markers ...string) ([]Comment, error)
+	// OwnInlineComments is the same for comments on the diff.
+	OwnInlineComments(ctx context.Context, number int, markers ...string) ([]Comment, error)
+	// OwnCheck is the newest check of that name that this account posted on a commit, with
+	// an Outcome that starts with prefix. Its Conclusion is empty if it is absent or running.
+	OwnCheck(ctx context.Context, commit, name, prefix string) (CheckResult, error)
+}
+
+// Writer changes what the forge shows. A write that may have taken effect is never
+// sent again, unless repeating it is harmless.
+type Writer interface {
+	StartCheck(ctx context.Context, check Check) (CheckID, error)
+	FinishCheck(ctx context.Context, id CheckID, check Check, result CheckResult, summary safetext.Markdown) error
+	CreateComment(ctx context.Context, number int, body safetext.Markdown) (CommentID, error)
+	EditComment(ctx context.Context, id CommentID, body safetext.Markdown) error
+	// CreateReview posts all of a review or none. It cannot approve.
+	CreateReview(ctx context.Context, number int, review Review) error
+	// RemoveLabel succeeds when the label is already gone.
+	RemoveLabel(ctx context.Context, number int, label string) error
+}
+
+// Remote is a git address, and the Authorization header for that one origin.
+type Remote struct {
+	URL           *url.URL
+	Authorization string
+}

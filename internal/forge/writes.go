@@ -1,0 +1,50 @@
+package forge
+
+import "assay/internal/safetext"
+
+// MaxBodyLength bounds a comment or a check's summary, in characters.
+const MaxBodyLength = 65_535
+
+// CheckID names a check that has started.
+type CheckID int64
+
+// Check is a named verdict on one commit.
+type Check struct{ Commit, Name string }
+
+// Conclusion is how a check ended.
+type Conclusion string
+
+// Only Success and Neutral satisfy a required check.
+const (
+	Success   Conclusion = "success"
+	Neutral   Conclusion = "neutral"
+	Failure   Conclusion = "failure"
+	Cancelled Conclusion = "cancelled"
+	TimedOut  Conclusion = "timed_out"
+)
+
+// CheckResult is what a finished check says.
+type CheckResult struct {
+	Conclusion Conclusion
+	// Title is one short line in Assay's own words.
+	Title string
+	// Outcome is for scripts, such as "assay:verdict:pass".
+	Outcome string
+}
+
+// Review is a set of comments on one commit's diff.
+type Review struct {
+	Commit         string
+	Body           safetext.Markdown
+	RequestChanges bool
+	Comments       []InlineComment
+}
+
+// InlineComment sits on lines of one hunk.
+type InlineComment struct {
+	Path string
+	// Removed is set when the lines count in the base, and not in the head.
+	Removed       bool
+	Line, EndLine int
+	Body          safetext.Markdown
+}
