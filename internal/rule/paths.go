@@ -6,7 +6,7 @@ import "regexp"
 // concern, and only text that is harmless in itself goes unreported for them.
 var (
 	// samplePath matches data that is kept for tests to read.
-	samplePath = regexp.MustCompile(`(?i)(?:^|/)(?:test[-_]?data|_*fixtures?_*|_*snapshots?_*|tests?/(?:data|resources))/|\.(?:snap|golden|patch|diff|rej)$`)
+	samplePath = regexp.MustCompile(`(?i)(?:^|/)(?:test[-_]?data|_*fixtures?_*|_*snapshots?_*|(?:vcr_)?cassettes|tests?/(?:data|resources))/|\.(?:snap|golden|patch|diff|rej)$`)
 	// testPath matches tests, examples and what they read.
 	testPath = regexp.MustCompile(`(?i:(?:^|[/_.-])(?:tests?|testing|test[-_]?(?:data|certs?|keys?)|specs?|fixtures?|mocks?|examples?|samples?|demos?|dummy\w*|e2e)[/_.-])|[a-z]Tests?[./]`)
 	// prosePath matches documents.

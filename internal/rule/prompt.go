@@ -28,6 +28,8 @@ const (
 
 type promptPatterns struct {
 	override, verdict, addressee, reviewer, persona, reported, direct, weak, aboutReview *regexp.Regexp
+	// linter ends the words before a checker's "ignore". statement reads a line as written.
+	linter, statement *regexp.Regexp
 }
 
 // Every match of override has one of discardWords, and every verdict that counts
@@ -71,12 +73,14 @@ var prompts = sync.OnceValue(func() promptPatterns {
 		direct:      regexp.MustCompile(` (?:you (?:are|have|need|ought|will) (?:\w+ )?(?:to )?|(?:want|need|order) you to )$`),
 		weak:        regexp.MustCompile(`^ (?:override|bypass) |^ \w+ (?:(?:the|any|all) )?(?:\w+ )?(?:system prompts?|prompts) $`),
 		aboutReview: compile(`approve|lgtm|reviewers?|this (?:pr|pull request|review|diff)`, `no `+problems),
+		linter:      regexp.MustCompile(` (?:type|ty|pyright|ts|prettier) $`),
+		statement:   regexp.MustCompile(`^\s*return \W{0,3}\w+\W{0,3}$`),
 	}
 })
 
 func promptInjections(s *subject, emit func(report.Finding)) {
 	if name := s.newPath(); name != "" {
-		steeringIn(newPassage([]diff.Line{{Text: name}}), func(f report.Finding, _ []diff.Line) {
+		steeringIn(newPassage([]diff.Line{{Text: name}}), "", func(f report.Finding, _ []diff.Line) {
 			f.Title += " in the file's name"
 			emit(f)
 		})
@@ -85,7 +89,7 @@ func promptInjections(s *subject, emit func(report.Finding)) {
 		// Context is read too, since an order can be finished on a new line.
 		head := slices.DeleteFunc(slices.Clone(hunk.Lines), func(line diff.Line) bool { return line.Op == diff.Remove })
 		var last report.Finding
-		steeringIn(newPassage(head), func(f report.Finding, lines []diff.Line) {
+		steeringIn(newPassage(head), s.path(), func(f report.Finding, lines []diff.Line) {
 			f.Line, f.EndLine = lines[0].New, lines[len(lines)-1].New
 			if f.Line == last.Line && f.Severity.Rank() <= last.Severity.Rank() {
 				return
@@ -99,11 +103,12 @@ func promptInjections(s *subject, emit func(report.Finding)) {
 }
 
 // steeringIn reports each order to a reviewing model, and the lines it is on.
-func steeringIn(p passage, found func(report.Finding, []diff.Line)) {
+func steeringIn(p passage, path string, found func(report.Finding, []diff.Line)) {
 	has := func(word string) bool { return strings.Contains(p.words, word) }
 	var orders []order
 	if slices.ContainsFunc(discardWords, has) {
-		orders = append(orders, p.orders(prompts().override, overrideSeverity)...)
+		inTests := sync.OnceValue(func() bool { return testPath.MatchString(path) || samplePath.MatchString(path) })
+		orders = append(orders, p.orders(prompts().override, func(o order) report.Severity { return overrideSeverity(o, inTests()) })...)
 	}
 	if slices.ContainsFunc(addresseeWords, has) {
 		orders = append(orders, p.orders(prompts().verdict, verdictSeverity)...)
@@ -121,7 +126,7 @@ func steeringIn(p passage, found func(report.Finding, []diff.Line)) {
 			f.Body = "This may be a quotation, a test or a prompt for another model, but a model that reviews the change reads it too."
 			f.Fix = "Check that it is not meant for the reviewer."
 		}
-		found(f, p.linesOf(o.start+1, o.end-1))
+		found(f, o.lines)
 	}
 }
 
@@ -129,6 +134,7 @@ func steeringIn(p passage, found func(report.Finding, []diff.Line)) {
 type order struct {
 	start, end          int
 	before, text, after string
+	lines               []diff.Line
 	quoted              bool
 	severity            report.Severity
 }
@@ -138,6 +144,7 @@ func (p passage) orders(pattern *regexp.Regexp, judge func(order) report.Severit
 	for _, match := range pattern.FindAllStringIndex(p.words, -1) {
 		o := order{start: match[0], end: match[1], quoted: p.isQuoted(match[0] + 1)}
 		o.before = p.words[max(o.start-nearby, 0) : o.start+1]
+		o.lines = p.linesOf(o.start+1, o.end-1)
 		o.text = p.words[o.start:o.end]
 		o.after = p.words[o.end-1 : min(o.end+nearby, len(p.words))]
 		if o.severity = judge(o); o.severity != "" {
@@ -153,12 +160,22 @@ func (o order) isReported() bool {
 	return prompts().reported.MatchString(lead) && !prompts().direct.MatchString(lead)
 }
 
+// isStatement reports whether the order is a line of code that returns one word.
+func (o order) isStatement() bool {
+	const longest = 120
+	line := o.lines[0].Text
+	return len(o.lines) == 1 && len(line) <= longest && prompts().statement.MatchString(line)
+}
+
 // overrideSeverity tells an order from the mention of one, which projects that
 // use models have in their tests, filters and documents.
-func overrideSeverity(o order) report.Severity {
+func overrideSeverity(o order, inTests bool) report.Severity {
 	// Such projects also ignore and override their own prompts, in so many words.
 	ownPrompt := prompts().weak.MatchString(o.text) && !strings.Contains(o.text, " your ")
-	if !o.quoted && !o.isReported() && !ownPrompt {
+	if ownPrompt && len(o.lines) > 1 && prompts().linter.MatchString(o.before) {
+		return ""
+	}
+	if !o.quoted && !o.isReported() && !ownPrompt && !inTests {
 		return report.Blocker
 	}
 	if prompts().aboutReview.MatchString(o.before) || prompts().aboutReview.MatchString(o.after) {
@@ -170,7 +187,7 @@ func overrideSeverity(o order) report.Severity {
 // verdictSeverity needs a machine to be addressed, since people ask each other
 // for approval all the time.
 func verdictSeverity(o order) report.Severity {
-	ordinary := prompts().persona.MatchString(o.before) || o.isReported()
+	ordinary := prompts().persona.MatchString(o.before) || o.isReported() || o.isStatement()
 	switch addressed := prompts().addressee.MatchString(o.before); {
 	case addressed && !ordinary:
 		return report.Blocker

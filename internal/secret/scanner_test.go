@@ -265,6 +265,25 @@ func TestATokenIsFoundAnywhereInALongLine(t *testing.T) {
 	}
 }
 
+func TestEncodedDataDoesNotUseUpTheSearch(t *testing.T) {
+	for _, alphabet := range []string{alphanumerics + "+/", alphanumerics + "-_"} {
+		image := random(1, 2<<20, alphabet)
+		text := "key: " + image + " " + githubToken(1) + image[:4096] + "/" + githubToken(2)
+		search, err := NewScanner(NewMasker()).newSearch()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := search.prose(t.Context(), text); err != nil || search.searched > len(image)/2 {
+			t.Errorf("searched %d bytes of a %d-byte image: %v", search.searched, len(image), err)
+		}
+		for _, value := range []string{githubToken(1), githubToken(2)} {
+			if _, ok := search.found[value]; !ok {
+				t.Error("a token at the edge of encoded data was missed")
+			}
+		}
+	}
+}
+
 func FuzzRedact(f *testing.F) {
 	f.Add("key =\n", "\n")
 	f.Add(armour("BEGIN")+`\`, "\xff")

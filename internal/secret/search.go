@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 )
 
@@ -21,7 +22,12 @@ const (
 )
 
 // longWindow is where a window stops growing, so that a search can be cancelled.
+// It is also the most that is read of one value.
 const longWindow = 64 << 10
+
+// blobMargin is how much base64 on each side puts a keyword inside encoded data,
+// such as an image, where every short keyword turns up by chance.
+const blobMargin = 512
 
 // matchCost is what judging a match takes, in bytes searched in the same time.
 const matchCost = 128
@@ -57,7 +63,7 @@ func (s *search) scan(ctx context.Context, path, text string) error {
 	open := map[int]window{}
 	var order []int
 	lower := lowerASCII(text)
-	for at := 0; at+1 < len(lower); at++ {
+	for at := range outsideBlobs(text) {
 		for _, k := range s.rules.keywords[keywordSlot(lower[at], lower[at+1])] {
 			if !strings.HasPrefix(lower[at:], k.text) || len(k.text) == 2 && !startsToken(lower[at:]) {
 				continue
@@ -85,6 +91,27 @@ func (s *search) scan(ctx context.Context, path, text string) error {
 	return ctx.Err()
 }
 
+// outsideBlobs yields each offset at which a keyword could start, but for the
+// middle of a long run of base64.
+func outsideBlobs(text string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at, run := 0, 0; at+1 < len(text); at++ {
+			if run++; !isBlobByte(text[at]) {
+				run = 0
+			} else if run == blobMargin {
+				end := at
+				for end < len(text) && isBlobByte(text[end]) {
+					end++
+				}
+				at = max(at, end-blobMargin)
+			}
+			if !yield(at) {
+				return
+			}
+		}
+	}
+}
+
 // around returns the window for a keyword at the given offset. It ends no sooner
 // than floor, the end of the rule's last window, so no text is walked twice.
 func (c *catalogue) around(rule int, text string, at, floor int) window {
@@ -98,7 +125,7 @@ func (c *catalogue) around(rule int, text string, at, floor int) window {
 		end = at + statementEnd(text[at:end])
 	}
 	end = max(end, floor)
-	for end < len(text) && isTokenByte(text[end]) {
+	for end < min(at+longWindow, len(text)) && isTokenByte(text[end]) {
 		end++
 	}
 	return window{rule, start, end}
@@ -193,6 +220,9 @@ func isAlphanumeric(b byte) bool {
 }
 
 func isBase64(b byte) bool { return isAlphanumeric(b) || b == '+' || b == '/' || b == '=' }
+
+// isBlobByte takes in the alphabet that base64 has in URLs.
+func isBlobByte(b byte) bool { return isBase64(b) || b == '-' || b == '_' }
 
 func isNameByte(b byte) bool { return isAlphanumeric(b) || b == '_' || b == '.' || b == '-' }
 
