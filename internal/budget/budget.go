@@ -25,6 +25,17 @@ type Ceiling struct {
 	USD float64
 }
 
+// Lower applies each bound that limit sets. A field of limit that is zero sets none.
+func (c Ceiling) Lower(limit Ceiling) Ceiling {
+	if limit.Tokens > 0 {
+		c.Tokens = min(c.Tokens, limit.Tokens)
+	}
+	if limit.USD > 0 && (c.USD == 0 || limit.USD < c.USD) {
+		c.USD = limit.USD
+	}
+	return c
+}
+
 // Budget hands out room under a ceiling. It is safe for concurrent use.
 type Budget struct {
 	limit       cost

@@ -31,7 +31,7 @@ func statusOf(result run.Result) error {
 	switch r := result.Report; {
 	case result.Settings.FailOn.Fails(r):
 		return found
-	case r.Preview != nil && len(r.Failures) == 0, r.Complete():
+	case r.Complete(), r.Previewed():
 		return nil
 	default:
 		return incomplete

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"assay/internal/budget"
+	"assay/internal/trust"
 )
 
 // Host is what whoever runs Assay has set.
@@ -23,6 +24,13 @@ type Host struct {
 	RulesOnly bool
 	Ceiling   budget.Ceiling
 	FailOn    FailOn
+
+	GitHub     GitHub
+	Gate       trust.Policy
+	Publishing Publishing
+	// StateKey signs what one CI run leaves for the next. It is empty when the host has no lasting secret.
+	StateKey string
+	AuditLog string
 
 	// Secrets holds every credential that the host gave, for masking.
 	Secrets []string
@@ -57,7 +65,17 @@ type Flag struct{ Name, Value string }
 // LoadHost reads the host's settings. Flags outrank variables, which outrank the
 // host file. file is the --config flag, and may be empty.
 func LoadHost(file string, env Env, flags []Flag) (Host, error) {
-	host := Host{values: map[string]value{}}
+	return loadHost(file, env, flags, false)
+}
+
+// LoadCIHost is like [LoadHost], and also reads the variables of a job that ran cora.
+// A terminal does not, since a gateway's variables there may be meant for other tools.
+func LoadCIHost(file string, env Env, flags []Flag) (Host, error) {
+	return loadHost(file, env, flags, env.Cora())
+}
+
+func loadHost(file string, env Env, flags []Flag, cora bool) (Host, error) {
+	host := Host{values: map[string]value{}, Publishing: Publishing{Marker: ownMarker, Outcomes: ownOutcomes}}
 	for _, s := range hostSettings {
 		host.values[s.key] = value{s.fallback, defaultSource}
 	}
@@ -65,6 +83,11 @@ func LoadHost(file string, env Env, flags []Flag) (Host, error) {
 		return Host{}, err
 	}
 	fileURL, fileKey := host.values["model_url"], host.values["model_key"]
+	if cora {
+		host.readCora(env)
+	}
+	gatewayURL, gatewayKey := host.values["model_url"], host.values["model_key"]
+	host.readAliases(env, slices.Concat(githubAliases, coraGateAliases))
 	if err := host.readEnv(env); err != nil {
 		return Host{}, err
 	}
@@ -84,16 +107,34 @@ func LoadHost(file string, env Env, flags []Flag) (Host, error) {
 			return Host{}, host.blame(s.key, err)
 		}
 	}
-	for _, key := range []string{fileKey.text, env[openAI.keyVariable], env[anthropic.keyVariable]} {
+	for _, key := range []string{fileKey.text, env[openAI.keyVariable], env[anthropic.keyVariable], env[coraKey], env["GITHUB_TOKEN"], env["GH_TOKEN"]} {
 		if key != "" && !slices.Contains(host.Secrets, key) {
 			host.Secrets = append(host.Secrets, key)
 		}
 	}
 	host.bindKey(fileURL, fileKey)
+	host.bindKey(gatewayURL, gatewayKey)
 	if err := host.chooseEndpoint(env); err != nil {
 		return Host{}, err
 	}
+	if host.values["model_url"].source == coraGateway && host.Model.Key == "" {
+		host.Model.MissingKey = coraKey
+	}
+	if err := host.completeForge(); err != nil {
+		return Host{}, err
+	}
 	return host, nil
+}
+
+// alias is another tool's name for a setting.
+type alias struct{ variable, key string }
+
+func (h *Host) readAliases(env Env, aliases []alias) {
+	for _, a := range aliases {
+		if text := env[a.variable]; text != "" {
+			h.values[a.key] = value{text, a.variable}
+		}
+	}
 }
 
 // blame attributes an error to the place where a setting was given.

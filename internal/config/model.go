@@ -107,15 +107,15 @@ func sameOrigin(a, b *url.URL) bool {
 	return a.Scheme == b.Scheme && port(a) == port(b) && len(x) == len(y) && strings.EqualFold(x, y)
 }
 
-// bindKey drops a key that the host file gave for one address, when a variable
-// has since named another server.
+// bindKey drops a key that was given beside one address, when a setting that outranks
+// both has named another server.
 func (h *Host) bindKey(fileURL, fileKey value) {
 	meant, err := parseURL(fileURL.text)
 	if fileURL.text == "" || h.Model.Key == "" || h.values["model_key"] != fileKey || err == nil && h.Model.URL != nil && sameOrigin(meant, h.Model.URL) {
 		return
 	}
 	h.Model.Key, h.values["model_key"] = "", value{source: defaultSource}
-	h.Warnings = append(h.Warnings, fmt.Sprintf("model_key in %s is for that file's model_url, so it is not sent to this server; set ASSAY_MODEL_KEY if it needs one", fileKey.source))
+	h.Warnings = append(h.Warnings, fmt.Sprintf("the key in %s is for another address, so it is not sent to this server; set ASSAY_MODEL_KEY if it needs one", fileKey.source))
 }
 
 // chooseEndpoint fills in the address, dialect and key that the host left implied.

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"assay/internal/budget"
 )
 
 // Settings are what one run goes by: the host's, tightened by the repository's.
@@ -23,7 +21,7 @@ func Combine(host Host, repo Repo) (Settings, error) {
 		s.FailOn = repo.FailOn
 		s.adopt("fail_on")
 	}
-	s.Ceiling = lower(host.Ceiling, repo.Ceiling)
+	s.Ceiling = host.Ceiling.Lower(repo.Ceiling)
 	if s.Ceiling.Tokens != host.Ceiling.Tokens {
 		s.adopt("max_tokens_per_run")
 	}
@@ -31,7 +29,7 @@ func Combine(host Host, repo Repo) (Settings, error) {
 		s.adopt("max_cost_per_run")
 	}
 
-	if s.UsesModel() && s.Ceiling.USD > 0 {
+	if s.UsesModel() && (s.Ceiling.USD > 0 || s.Gate.Caps.USDPerPullRequest > 0) {
 		for _, name := range s.Model.Names() {
 			if s.Model.Prices[name] == nil {
 				return Settings{}, s.blame("max_cost_per_run", fmt.Errorf("a ceiling in money needs each model's price; set ASSAY_PRICES=%s=INPUT/OUTPUT", name))
@@ -39,17 +37,6 @@ func Combine(host Host, repo Repo) (Settings, error) {
 		}
 	}
 	return s, nil
-}
-
-// lower applies each bound that limit sets.
-func lower(ceiling, limit budget.Ceiling) budget.Ceiling {
-	if limit.Tokens > 0 {
-		ceiling.Tokens = min(ceiling.Tokens, limit.Tokens)
-	}
-	if limit.USD > 0 && (ceiling.USD == 0 || limit.USD < ceiling.USD) {
-		ceiling.USD = limit.USD
-	}
-	return ceiling
 }
 
 // adopt records that the repository's value for key is the one in effect.

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,7 +43,9 @@ func parseKey(text string) (string, error) {
 	return text, nil
 }
 
-var hostSettings = []setting{
+var hostSettings = slices.Concat(reviewSettings, forgeSettings)
+
+var reviewSettings = []setting{
 	{key: "model", set: store(asText, func(h *Host) *string { return &h.Model.Name })},
 	{key: "model_url", set: store(parseURL, func(h *Host) **url.URL { return &h.Model.URL })},
 	{key: "model_key", secret: true, set: store(parseKey, func(h *Host) *string { return &h.Model.Key })},

@@ -1,5 +1,17 @@
 package report
 
+import "slices"
+
+// DryRunReason is the reason for a file that only a dry run left unread.
+const DryRunReason = "a dry run calls no model"
+
+// Previewed reports whether this is a dry run in which nothing else fell short.
+func (r *Report) Previewed() bool {
+	rest := *r
+	rest.Coverage = slices.DeleteFunc(slices.Clone(r.Coverage), func(c Coverage) bool { return c.Reason == DryRunReason })
+	return r.Preview != nil && rest.Complete()
+}
+
 // Preview is what a dry run shows: the calls that a review would make.
 type Preview struct {
 	Model string        `json:"model"`

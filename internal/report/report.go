@@ -71,6 +71,8 @@ type Subject struct {
 type Report struct {
 	Schema  int     `json:"schema"`
 	Verdict Verdict `json:"verdict"`
+	// Denial says why the review was not allowed to run.
+	Denial  string  `json:"denial,omitempty"`
 	Subject Subject `json:"subject"`
 	// Summary is the model's account of the change.
 	Summary  string     `json:"summary"`
@@ -115,6 +117,8 @@ func (r *Report) Conclude() {
 	slices.SortStableFunc(r.Coverage, func(a, b Coverage) int { return cmp.Compare(a.Path, b.Path) })
 
 	switch {
+	case r.Denial != "":
+		r.Verdict = Denied
 	case r.HasFinding(Blocker):
 		r.Verdict = Changes
 	case !r.Complete():
@@ -133,7 +137,7 @@ func (r *Report) HasFinding(floor Severity) bool {
 
 // Complete reports whether every step ran and every file is accounted for.
 func (r *Report) Complete() bool {
-	return len(r.Failures) == 0 && !slices.ContainsFunc(r.Coverage, func(c Coverage) bool {
+	return r.Denial == "" && len(r.Failures) == 0 && !slices.ContainsFunc(r.Coverage, func(c Coverage) bool {
 		return c.Status != Reviewed && c.Status != RulesOnly && c.Status != Skipped
 	})
 }

@@ -21,6 +21,8 @@ type Runner struct {
 	Progress func(done, total int)
 	// DryRun calls no model.
 	DryRun bool
+	// Unattended is set in CI, where nobody would notice that no model is set.
+	Unattended bool
 }
 
 // Result is a report, and the settings that it was made under.
@@ -73,13 +75,17 @@ func (r Runner) job(s snapshot, settings config.Settings) review.Job {
 		Change: s.change, Subject: s.subject, Policy: s.policy, Settings: settings,
 		Secrets: secret.NewScanner(r.Masker), DryRun: r.DryRun, Progress: r.Progress,
 	}
-	switch {
-	case settings.UsesModel():
-		job.Model = r.modelClient(settings)
+	switch m := settings.Model; {
 	case settings.RulesOnly:
-		job.NoModel = "only the rules were asked for"
+		job.RulesOnly, job.NoModel = true, "only the rules were asked for"
+	case m.Name == "" && r.Unattended:
+		job.NoModel = "no model is set; set ASSAY_MODEL and its key, or ASSAY_RULES_ONLY=true to run the rules alone"
+	case m.Name == "":
+		job.RulesOnly, job.NoModel = true, "set ASSAY_MODEL to add one"
+	case m.MissingKey != "" && !r.DryRun:
+		job.NoModel = "the model has no key; set " + m.MissingKey + " (a run that Dependabot starts gets only Dependabot's secrets)"
 	default:
-		job.NoModel = "set ASSAY_MODEL to add one"
+		job.Model = r.modelClient(settings)
 	}
 	return job
 }

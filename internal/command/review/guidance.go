@@ -34,6 +34,14 @@ func loadGuidance(ctx context.Context, job Job, files []*diff.File, r *report.Re
 		paths[i] = file.Path
 	}
 
+	var candidates []string
+	for _, folder := range git.Folders(paths) {
+		candidates = append(candidates, guideNames(folder, job.Settings.Repo)...)
+	}
+	if err := job.Policy.Prefetch(ctx, candidates); err != nil {
+		return nil, fmt.Errorf("fetch the guidance files: %w", err)
+	}
+
 	var guides []guide
 	for _, folder := range git.Folders(paths) {
 		guides = append(guides, guidesIn(folder, job, r)...)
@@ -54,14 +62,19 @@ func loadGuidance(ctx context.Context, job Job, files []*diff.File, r *report.Re
 	return guides, nil
 }
 
+func guideNames(folder string, repo config.Repo) (names []string) {
+	for _, name := range repo.Guidance {
+		if folder == "." || !strings.Contains(name, "/") {
+			names = append(names, path.Join(folder, name))
+		}
+	}
+	return names
+}
+
 func guidesIn(folder string, job Job, r *report.Report) []guide {
 	var guides []guide
 	var seen []string
-	for _, name := range job.Settings.Repo.Guidance {
-		if folder != "." && strings.Contains(name, "/") {
-			continue
-		}
-		name = path.Join(folder, name)
+	for _, name := range guideNames(folder, job.Settings.Repo) {
 		content, err := job.Policy.ReadFile(name, maxGuideBytes)
 		_, tooLarge := errors.AsType[*git.TooLargeError](err)
 		content = strings.TrimSpace(strings.TrimPrefix(diff.Clean(content), "\uFEFF"))

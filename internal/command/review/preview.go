@@ -1,6 +1,26 @@
 package review
 
-import "assay/internal/report"
+import (
+	"assay/internal/budget"
+	"assay/internal/report"
+)
+
+// worstCase is what the planned calls could cost at their first attempts.
+func (rd *reading) worstCase() budget.Ceiling {
+	var worst budget.Ceiling
+	for _, g := range rd.queue {
+		request, _ := rd.layout.request(g)
+		quote := rd.job.Model.Quote(request)
+		if worst.Tokens += quote.ReservedTokens; quote.ReservedUSD != nil {
+			worst.USD += *quote.ReservedUSD
+		}
+	}
+	ceiling := rd.job.Settings.Ceiling
+	if worst.Tokens = min(worst.Tokens, ceiling.Tokens); ceiling.USD > 0 {
+		worst.USD = min(worst.USD, ceiling.USD)
+	}
+	return worst
+}
 
 // preview records the calls that run would begin with, and makes none.
 func (rd *reading) preview() {
@@ -25,5 +45,5 @@ func (rd *reading) preview() {
 		preview.Calls = append(preview.Calls, call)
 	}
 	rd.report.Preview = preview
-	cover(rd.report, rd.files, report.Unread, "a dry run calls no model")
+	cover(rd.report, rd.files, report.Unread, report.DryRunReason)
 }

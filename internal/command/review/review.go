@@ -4,8 +4,8 @@ package review
 
 import (
 	"context"
-	"fmt"
 
+	"assay/internal/budget"
 	"assay/internal/config"
 	"assay/internal/diff"
 	"assay/internal/model"
@@ -17,6 +17,8 @@ import (
 // Policy is a commit that the change's author does not control.
 type Policy interface {
 	config.Files
+	// Prefetch readies files that are about to be read.
+	Prefetch(ctx context.Context, paths []string) error
 	// Marked returns those of paths to which the commit gives a git attribute.
 	Marked(ctx context.Context, attribute string, paths []string) (map[string]bool, error)
 }
@@ -29,9 +31,13 @@ type Job struct {
 	Policy   Policy
 	Settings config.Settings
 	Secrets  *secret.Scanner
-	// Model is nil when only the rules are to run, and NoModel then says why.
-	Model   *model.Client
-	NoModel string
+	// Model is nil when only the rules run, and NoModel then says why. That is a
+	// failure unless the host meant it.
+	Model     *model.Client
+	NoModel   string
+	RulesOnly bool
+	// BeforeSpend is told the worst case before the first call, and can stop it. It may be nil.
+	BeforeSpend func(ctx context.Context, worst budget.Ceiling) error
 	// DryRun plans the model's calls and makes none.
 	DryRun bool
 	// Progress is told how many of the calls known so far have ended. It may be nil.
@@ -56,9 +62,12 @@ func Run(ctx context.Context, job Job) (*report.Report, error) {
 	switch {
 	case len(job.Change.Files) == 0:
 		r.Note("there is nothing to review: the head does not differ from the base")
-	case job.Model == nil:
+	case job.Model == nil && job.RulesOnly:
 		cover(r, toRead, report.RulesOnly, "no model read it")
 		r.Note("no model read the change: " + job.NoModel)
+	case job.Model == nil:
+		cover(r, toRead, report.Unread, "no model could be asked")
+		r.Fail("no model review ran: " + job.NoModel)
 	case len(toRead) > 0:
 		if err := askModel(ctx, job, toRead, r); err != nil {
 			return nil, err
@@ -81,11 +90,6 @@ func applyRules(ctx context.Context, job Job, r *report.Report) error {
 }
 
 func askModel(ctx context.Context, job Job, files []*diff.File, r *report.Report) error {
-	if variable := job.Settings.Model.MissingKey; variable != "" && !job.DryRun {
-		r.Fail(fmt.Sprintf("no model review ran, because %s has no key: set %s or ASSAY_MODEL_KEY", job.Settings.Model.Name, variable))
-		cover(r, files, report.Unread, "the model has no key")
-		return nil
-	}
 	guides, err := loadGuidance(ctx, job, files, r)
 	if err != nil {
 		return err
@@ -94,6 +98,11 @@ func askModel(ctx context.Context, job Job, files []*diff.File, r *report.Report
 	if job.DryRun {
 		reading.preview()
 		return nil
+	}
+	if job.BeforeSpend != nil {
+		if err := job.BeforeSpend(ctx, reading.worstCase()); err != nil {
+			return err
+		}
 	}
 	if err := reading.run(ctx); err != nil {
 		return err

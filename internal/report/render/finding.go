@@ -108,6 +108,15 @@ func message(f report.Finding) safetext.Markdown {
 	return safetext.Join(blocks...)
 }
 
+// Inline is a finding as a comment on its own lines.
+func Inline(f report.Finding) safetext.Markdown {
+	title := safetext.Paragraph(safetext.Strong(safetext.Text(capital(string(f.Severity))+": "), safetext.Text(f.Title)), safetext.Text(" · "), origin(f))
+	if hasEdit(f) {
+		return safetext.Join(title, safetext.Prose(f.Body), advice(f), editBlock(f))
+	}
+	return safetext.Join(title, safetext.Prose(f.Body), advice(f))
+}
+
 func advice(f report.Finding) safetext.Markdown {
 	if f.Fix == "" {
 		return safetext.Markdown{}

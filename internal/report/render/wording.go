@@ -67,6 +67,9 @@ func tally(findings []report.Finding) string {
 
 // outcome says what was found and how much was read.
 func outcome(r *report.Report) string {
+	if r.Denial != "" {
+		return "not reviewed, because " + r.Denial
+	}
 	parts := []string{cmp.Or(tally(r.Findings), "no findings")}
 	var files []string
 	for _, status := range []struct {

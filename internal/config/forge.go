@@ -1,0 +1,162 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"assay/internal/safetext"
+	"assay/internal/trust"
+)
+
+// GitHub is the one GitHub that the host's credentials belong to.
+type GitHub struct {
+	Server, API     *url.URL
+	Token, AppToken string
+	AppID, AppKey   string
+}
+
+// Publishing says what Assay's writes look like.
+type Publishing struct {
+	CheckName      string
+	MaxInline      int
+	RequestChanges bool
+	// Marker opens the summary, and Outcomes fill a check's field for scripts.
+	Marker   safetext.Markdown
+	Outcomes Outcomes
+}
+
+// Outcomes are prefixes, which all begin with Family.
+type Outcomes struct{ Family, Verdict, Skip, Failed string }
+
+var (
+	ownMarker   = safetext.Trusted("<!-- assay:summary -->")
+	ownOutcomes = Outcomes{"assay:", "assay:verdict:", "assay:skip:", "assay:failed:"}
+)
+
+// SummaryMarkers are all the ways in which a summary of Assay's may begin.
+func SummaryMarkers() []string { return []string{ownMarker.String(), coraMarker.String()} }
+
+var forgeSettings = []setting{
+	{key: "github_url", set: store(parseURL, func(h *Host) **url.URL { return &h.GitHub.Server })},
+	{key: "github_api_url", set: store(parseURL, func(h *Host) **url.URL { return &h.GitHub.API })},
+	{key: "github_token", secret: true, set: store(parseKey, func(h *Host) *string { return &h.GitHub.Token })},
+	{key: "app_token", secret: true, set: store(parseKey, func(h *Host) *string { return &h.GitHub.AppToken })},
+	{key: "app_id", set: store(parseKey, func(h *Host) *string { return &h.GitHub.AppID })},
+	{key: "app_key", secret: true, set: store(asText, func(h *Host) *string { return &h.GitHub.AppKey })},
+	{key: "state_key", secret: true, set: store(asText, func(h *Host) *string { return &h.StateKey })},
+	{key: "audit_log", set: store(asText, func(h *Host) *string { return &h.AuditLog })},
+
+	{key: "check_name", fallback: "Assay", set: store(asText, func(h *Host) *string { return &h.Publishing.CheckName })},
+	{key: "max_inline_comments", fallback: "20", set: store(between(0, 50), func(h *Host) *int { return &h.Publishing.MaxInline })},
+	{key: "request_changes", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.Publishing.RequestChanges })},
+
+	{key: "enforce_gate", fallback: "true", set: store(parseGateOff, func(h *Host) *bool { return &h.Gate.Off })},
+	{
+		key: "allowed_associations", fallback: "OWNER, MEMBER, COLLABORATOR",
+		set: store(parseAssociations, func(h *Host) *[]string { return &h.Gate.Associations }),
+	},
+	{key: "allowed_authors", set: store(parseLogins, func(h *Host) *[]string { return &h.Gate.Logins })},
+	{
+		key: "untrusted_action", fallback: "skip",
+		set: store(oneOf(trust.Skip, trust.CommentOnly), func(h *Host) *trust.Action { return &h.Gate.Untrusted }),
+	},
+	{
+		key: "fork_action", fallback: "comment-only",
+		set: store(oneOf(trust.CommentOnly, trust.Skip, trust.Full), func(h *Host) *trust.Action { return &h.Gate.Fork }),
+	},
+	{key: "approve_labels", fallback: "assay:approved, cora:approved", set: store(parseLabels, func(h *Host) *[]string { return &h.Gate.ApproveLabels })},
+	{key: "override_labels", fallback: "assay:override", set: store(parseLabels, func(h *Host) *[]string { return &h.Gate.OverrideLabels })},
+	{key: "max_runs_per_hour", set: store(between(1, 1_000_000), func(h *Host) *int { return &h.Gate.Caps.RunsPerHour })},
+	{key: "max_runs_per_author_per_hour", set: store(between(1, 1_000_000), func(h *Host) *int { return &h.Gate.Caps.RunsPerAuthorPerHour })},
+	{key: "max_tokens_per_pr", set: store(parseTokens, func(h *Host) *int64 { return &h.Gate.Caps.TokensPerPullRequest })},
+	{key: "max_cost_per_pr", set: store(parseDollars, func(h *Host) *float64 { return &h.Gate.Caps.USDPerPullRequest })},
+}
+
+// githubAliases are the names that GitHub's own tools use. A later one wins.
+var githubAliases = []alias{
+	{"GITHUB_SERVER_URL", "github_url"},
+	{"GITHUB_API_URL", "github_api_url"},
+	{"GITHUB_TOKEN", "github_token"},
+	{"GH_TOKEN", "github_token"},
+}
+
+func oneOf[T ~string](choices ...T) func(string) (T, error) {
+	return func(text string) (T, error) { return OneOf(text, choices...) }
+}
+
+// parseGateOff takes only the word "false" for off.
+func parseGateOff(text string) (bool, error) {
+	on, err := parseBool(text)
+	if err == nil && !on && !strings.EqualFold(text, "false") {
+		err = errors.New(`only "false" turns the gate off; write true or false`)
+	}
+	return err == nil && !on, err
+}
+
+func parseAssociations(text string) (names []string, err error) {
+	names = parseList(text)
+	for i := 0; i < len(names) && err == nil; i++ {
+		names[i], err = OneOf(names[i], "OWNER", "MEMBER", "COLLABORATOR", "CONTRIBUTOR", "FIRST_TIME_CONTRIBUTOR", "FIRST_TIMER", "MANNEQUIN", "NONE")
+	}
+	return names, err
+}
+
+func parseLogins(text string) ([]string, error) {
+	return parseList(strings.ReplaceAll(text, "@", "")), nil
+}
+
+// parseLabels splits at commas and line breaks only, since a label may hold a space.
+func parseLabels(text string) (labels []string, _ error) {
+	for label := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' }) {
+		if label = strings.TrimSpace(label); label != "" {
+			labels = append(labels, label)
+		}
+	}
+	return labels, nil
+}
+
+// completeForge fills in whichever of GitHub's two addresses was left out, and the state's key.
+func (h *Host) completeForge() error {
+	g := &h.GitHub
+	if g.Server == nil && g.API != nil {
+		g.Server = new(*g.API)
+		g.Server.Host = strings.TrimPrefix(g.API.Host, "api.")
+		g.Server.Path = strings.TrimSuffix(strings.TrimSuffix(g.API.Path, "/"), "/api/v3")
+	}
+	g.Server = cmp.Or(g.Server, &url.URL{Scheme: "https", Host: "github.com"})
+	if host := strings.ToLower(g.Server.Host); g.API == nil && (host == "github.com" || strings.HasSuffix(host, ".ghe.com")) {
+		g.API = &url.URL{Scheme: "https", Host: "api." + host}
+	}
+	g.API = cmp.Or(g.API, g.Server.JoinPath("api/v3"))
+
+	if g.AppKey != "" && g.AppID == "" {
+		return h.blame("app_id", errors.New("not set, though the App's key is"))
+	}
+	// A workflow's token changes with each run, so it cannot serve.
+	h.StateKey = cmp.Or(h.StateKey, g.AppKey, h.Model.Key)
+	return nil
+}
+
+// Owns refuses an address outside the host's GitHub, so that no token goes there.
+func (g GitHub) Owns(server *url.URL) error {
+	if sameOrigin(server, g.Server) {
+		return nil
+	}
+	return &Error{Where: variableOf("github_url"), Err: fmt.Errorf(
+		"the pull request is on %s, but the token is for %s; if both should be the same server, set this to its address", server.Host, g.Server.Host)}
+}
+
+// DefaultAuditLog is where a terminal that publishes keeps its record. It is empty
+// without an absolute home.
+func (e Env) DefaultAuditLog() string {
+	for _, dir := range []string{e["XDG_STATE_HOME"], e["LOCALAPPDATA"], filepath.Join(e["HOME"], ".local", "state")} {
+		if filepath.IsAbs(dir) {
+			return filepath.Join(dir, "assay", "audit.jsonl")
+		}
+	}
+	return ""
+}

@@ -1,0 +1,34 @@
+// Package slash reads the command in a comment.
+package slash
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Review asks for a review.
+type Review struct {
+	// Commit is the id that was named, in lower case, or empty.
+	Commit string
+}
+
+// Only a comment's first line can be a command, so nothing quoted, fenced or hidden
+// in markup is one. Four spaces or a tab before it would make it a code block.
+var reviewLine = regexp.MustCompile(`(?i)\A(?:[ \t]*\r?\n)* {0,3}/(?:assay[ \t]+)?review(?:[ \t]+([^\r\n]*))?(?:[\r\n]|\z)`)
+
+// commitWord takes a pasted address too. A word that only resembles an id then fails
+// to match the head, which is safer than reading it as no id.
+var commitWord = regexp.MustCompile(`(?i)(?:\A|[^\w])([0-9a-f]{7,})\b`)
+
+// ParseReview reports whether a comment asks for a review.
+func ParseReview(body string) (Review, bool) {
+	line := reviewLine.FindStringSubmatch(body)
+	if line == nil {
+		return Review{}, false
+	}
+	words := commitWord.FindAllStringSubmatch(line[1], -1)
+	if len(words) == 0 {
+		return Review{}, true
+	}
+	return Review{Commit: strings.ToLower(words[len(words)-1][1])}, true
+}

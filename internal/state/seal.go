@@ -1,0 +1,71 @@
+package state
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"assay/internal/safetext"
+)
+
+const markerName = "assay:state"
+
+// The reasons why a comment gives no state.
+var (
+	ErrAbsent  = errors.New("the comment holds no state")
+	ErrInvalid = errors.New("the comment's state was edited, moved, or signed with another key")
+)
+
+// Key signs the states of one repository. The zero value signs nothing and accepts nothing.
+type Key struct{ derived []byte }
+
+// NewKey derives a key from a secret of the host's. No secret gives the zero value.
+func NewKey(secret, repo string) Key {
+	if secret == "" {
+		return Key{}
+	}
+	mac := hmac.New(sha256.New, []byte(secret))
+	fmt.Fprintf(mac, "assay comment state\x00%s", strings.ToLower(repo))
+	return Key{mac.Sum(nil)}
+}
+
+// Usable reports whether the key can keep state.
+func (k Key) Usable() bool { return k.derived != nil }
+
+func (k Key) sign(number int, encoded []byte) []byte {
+	mac := hmac.New(sha256.New, k.derived)
+	fmt.Fprintf(mac, "%d\x00%s", number, encoded)
+	return mac.Sum(nil)
+}
+
+// Seal returns a hidden marker that opens only for that pull request.
+func (k Key) Seal(number int, s State) (safetext.Markdown, error) {
+	if !k.Usable() {
+		return safetext.Markdown{}, nil
+	}
+	s.Version = Version
+	encoded, err := json.Marshal(s)
+	if err != nil {
+		return safetext.Markdown{}, err
+	}
+	return safetext.Marker(markerName, append(k.sign(number, encoded), encoded...)), nil
+}
+
+// Open returns the state in a comment. It parses nothing that it has not authenticated.
+func (k Key) Open(number int, body string) (State, error) {
+	if !strings.Contains(body, safetext.MarkerStart(markerName)) {
+		return State{}, ErrAbsent
+	}
+	data, found := safetext.ReadMarker(markerName, body)
+	if !found || !k.Usable() || len(data) < sha256.Size || !hmac.Equal(data[:sha256.Size], k.sign(number, data[sha256.Size:])) {
+		return State{}, ErrInvalid
+	}
+	var s State
+	if err := json.Unmarshal(data[sha256.Size:], &s); err != nil || s.Version != Version {
+		return State{}, errors.New("the comment's state is from a newer release of Assay")
+	}
+	return s, nil
+}

@@ -1,0 +1,81 @@
+// Package state is what one CI run leaves for the next, inside Assay's own comment.
+// Others can edit that comment, so the state is signed.
+package state
+
+import (
+	"slices"
+	"time"
+)
+
+// Version is the format's. Later releases must read every earlier one.
+const Version = 1
+
+// mostRuns bounds the state's size. Older runs live on in its totals.
+const mostRuns = 100
+
+// State is one pull request's.
+type State struct {
+	Version int    `json:"v"`
+	Author  string `json:"author"`
+	// Last is the review that the comment shows.
+	Last Review `json:"last,omitzero"`
+	// Runs are the latest that spent, oldest first; Older sums those before them.
+	Runs  []Run `json:"runs,omitempty"`
+	Older Spend `json:"older,omitzero"`
+}
+
+// Review is a published review.
+type Review struct {
+	Head     string    `json:"head"`
+	Target   string    `json:"target"`
+	At       time.Time `json:"at"`
+	Complete bool      `json:"complete"`
+}
+
+// Run is a run that called a model, or was about to.
+type Run struct {
+	ID string    `json:"id"`
+	At time.Time `json:"at"`
+	Spend
+}
+
+// Spend is tokens and, where the host gives prices, money.
+type Spend struct {
+	Tokens int64   `json:"tokens"`
+	USD    float64 `json:"usd,omitempty"`
+}
+
+func (s Spend) plus(t Spend) Spend { return Spend{s.Tokens + t.Tokens, s.USD + t.USD} }
+
+// With returns the state with a run added, or its reservation replaced. A run that
+// spent nothing is not kept.
+func (s State) With(run Run) State {
+	s.Runs = slices.DeleteFunc(slices.Clone(s.Runs), func(r Run) bool { return r.ID == run.ID })
+	if run.Tokens > 0 {
+		s.Runs = append(s.Runs, run)
+	}
+	for len(s.Runs) > mostRuns {
+		s.Older, s.Runs = s.Older.plus(s.Runs[0].Spend), s.Runs[1:]
+	}
+	return s
+}
+
+// Total is all that the pull request has spent.
+func (s State) Total() Spend {
+	total := s.Older
+	for _, run := range s.Runs {
+		total = total.plus(run.Spend)
+	}
+	return total
+}
+
+// RunsSince counts the runs that began after a time.
+func (s State) RunsSince(t time.Time) int {
+	n := 0
+	for _, run := range s.Runs {
+		if run.At.After(t) {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,74 @@
+package trust
+
+import (
+	"time"
+
+	"assay/internal/forge"
+)
+
+// Trigger says how a run came about.
+type Trigger int
+
+// The triggers. The zero value is none, and is ignored.
+const (
+	_ Trigger = iota
+	// Automatic follows a change to a pull request.
+	Automatic
+	// Relayed follows an unprivileged run, which anyone can cause again and again.
+	Relayed
+	// Commanded is a comment or a dispatch.
+	Commanded
+	// Terminal is the host in person, who vouches for whatever head is reviewed.
+	Terminal
+	// Queued is a merge queue's commit, which the forge made for someone who may merge.
+	Queued
+)
+
+// Facts are what is known of one request. What could not be looked up stays zero.
+type Facts struct {
+	Trigger Trigger
+	// Head is the pull request's head now. EventHead is the one that an automatic or
+	// relayed event was about.
+	Head, EventHead string
+	// HeadSince is when the forge saw this head arrive.
+	HeadSince               time.Time
+	Open, SameRepo, Private bool
+
+	Author, Requester Account
+	// Command is the requester's own approval; Label and Override are those of the
+	// labels that the pull request now bears.
+	Command, Label, Override Approval
+
+	// Earlier is the last review of this same head.
+	Earlier Earlier
+	// Spent is nil when it could not be counted.
+	Spent *Spent
+}
+
+// Account is a user and what they may do.
+type Account struct {
+	forge.User
+	Permission forge.Permission
+}
+
+// Approval is someone's act that may cover a head commit.
+type Approval struct {
+	By Account
+	// At is the forge's timestamp. Commit is the id, or the start of one, that was named.
+	At     time.Time
+	Commit string
+}
+
+// Earlier is a review that has been published. At is zero if there is none.
+type Earlier struct {
+	At       time.Time
+	Complete bool
+}
+
+// Spent counts only the runs that called a model.
+type Spent struct {
+	RunsThisHour, AuthorRunsThisHour int
+	// Tokens and USD are this pull request's.
+	Tokens int64
+	USD    float64
+}

@@ -1,0 +1,64 @@
+package trust
+
+import (
+	"slices"
+
+	"assay/internal/budget"
+)
+
+// Capability is one thing that a run may do.
+type Capability string
+
+// The capabilities.
+const (
+	Spend Capability = "spend"
+	// Tools, Patches and Execute are what a comment-only run lacks.
+	Tools   Capability = "tools"
+	Patches Capability = "patches"
+	Execute Capability = "execute"
+
+	Check           Capability = "check"
+	Summary         Capability = "summary"
+	Inline          Capability = "inline-comments"
+	RemoveAutomerge Capability = "remove-automerge"
+	Answer          Capability = "answer"
+)
+
+// Grant is what one run may do to one head commit. Only [Decide] can fill it, and
+// its zero value allows nothing.
+type Grant struct {
+	head         string
+	capabilities []Capability
+	// reduced lowers the ceiling, and left is what the pull request may still spend.
+	reduced bool
+	left    budget.Ceiling
+}
+
+// Allows reports whether the run has a capability.
+func (g Grant) Allows(c Capability) bool { return slices.Contains(g.capabilities, c) }
+
+// Head is the one commit that the grant is for.
+func (g Grant) Head() string { return g.head }
+
+// Names lists the capabilities, for the record.
+func (g Grant) Names() []string {
+	names := make([]string, len(g.capabilities))
+	for i, c := range g.capabilities {
+		names[i] = string(c)
+	}
+	return names
+}
+
+// commentOnlyShare divides the ceiling of a comment-only run.
+const commentOnlyShare = 4
+
+// Ceiling lowers a run's ceiling to what the grant allows.
+func (g Grant) Ceiling(c budget.Ceiling) budget.Ceiling {
+	if !g.Allows(Spend) {
+		return budget.Ceiling{}
+	}
+	if g.reduced {
+		c.Tokens, c.USD = c.Tokens/commentOnlyShare, c.USD/commentOnlyShare
+	}
+	return c.Lower(g.left)
+}
