@@ -17,7 +17,7 @@ const maxPatternFileBytes = 4 << 20
 // an attribute, as in `*.pb.go linguist-generated`.
 func (s *Store) Marked(ctx context.Context, commit ID, attribute string, paths []string) (map[string]bool, error) {
 	paths = plainPaths(paths)
-	git, found, err := s.withPatternFiles(commit, ".gitattributes", paths)
+	git, found, err := s.withPatternFiles(ctx, commit, ".gitattributes", paths)
 	if err != nil || !found {
 		return nil, err
 	}
@@ -43,14 +43,20 @@ func plainPaths(paths []string) []string {
 // withPatternFiles returns a runner whose work tree holds only the commit's files
 // called name that bear on paths. Git then matches the patterns, as only git can,
 // without seeing any other commit's.
-func (s *Store) withPatternFiles(commit ID, name string, paths []string) (git runner, found bool, err error) {
+func (s *Store) withPatternFiles(ctx context.Context, commit ID, name string, paths []string) (git runner, found bool, err error) {
 	dir, err := os.MkdirTemp(s.dir, "patterns-")
 	if err != nil {
 		return runner{}, false, err
 	}
 	tree := s.Tree(commit)
+	var files []string
 	for _, folder := range Folders(paths) {
-		file := path.Join(folder, name)
+		files = append(files, path.Join(folder, name))
+	}
+	if err := tree.Prefetch(ctx, files); err != nil {
+		return runner{}, false, err
+	}
+	for _, file := range files {
 		content, err := tree.ReadFile(file, maxPatternFileBytes)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue

@@ -18,12 +18,29 @@ const (
 type changed struct {
 	*diff.File
 	oldID, newID ID
+	// oldSkipped is set when the old side is taken for a binary, and was not fetched.
+	oldSkipped bool
+}
+
+func (c changed) wasIgnored(ignored func(string) bool) bool {
+	return c.OldPath != "" && ignored(c.OldPath)
+}
+
+// isIgnored is false for a file that was moved out of sight, and for a symlink.
+func (c changed) isIgnored(ignored func(string) bool) bool {
+	return ignored(c.Path) && (c.wasIgnored(ignored) || c.Kind == diff.Added) && c.Mode != diff.Symlink
 }
 
 // Files returns every path that differs between two commits. Those for which
 // ignored is true are listed and not opened.
 func (s *Store) Files(ctx context.Context, base, head ID, ignored func(path string) bool) ([]*diff.File, error) {
-	list, err := s.list(ctx, base, head)
+	var list []changed
+	var err error
+	if s.upstream == nil {
+		list, err = s.list(ctx, base, head)
+	} else {
+		list, err = s.listAndFetch(ctx, base, head, ignored)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -31,8 +48,12 @@ func (s *Store) Files(ctx context.Context, base, head ID, ignored func(path stri
 }
 
 func (s *Store) list(ctx context.Context, base, head ID) ([]changed, error) {
+	return listChanges(ctx, s.git, base, head, "--find-renames")
+}
+
+func listChanges(ctx context.Context, git runner, base, head ID, renames string) ([]changed, error) {
 	// Without --ignore-submodules=none, a .gitmodules file could hide a submodule's move.
-	output, err := s.git.run(ctx, "diff-tree", "-r", "-z", "--raw", "--find-renames", "--ignore-submodules=none", string(base), string(head))
+	output, err := git.run(ctx, "diff-tree", "-r", "-z", "--raw", renames, "--ignore-submodules=none", string(base), string(head))
 	if exit, ok := errors.AsType[*exitError](err); ok && strings.Contains(exit.stderr, "unable to read") {
 		return nil, fmt.Errorf("cannot compare the commits: %w", errMissingObject)
 	}

@@ -3,7 +3,7 @@
 package git
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,8 +14,12 @@ import (
 	"time"
 )
 
-// maxOutputBytes bounds what one git command may print.
-const maxOutputBytes = 1 << 30
+const (
+	// maxOutputBytes bounds what one git command may print.
+	maxOutputBytes = 1 << 30
+	// maxListingBytes is the bound for lists that someone else can make endless.
+	maxListingBytes = 64 << 20
+)
 
 // UsageError is a fault in what the user asked for, as opposed to a step that failed.
 type UsageError string
@@ -30,6 +34,10 @@ func usagef(format string, args ...any) error {
 type runner struct {
 	dir string
 	env []string
+	// maxOutput replaces maxOutputBytes when it is set.
+	maxOutput int
+	// ownGroup is for commands that start helpers.
+	ownGroup bool
 }
 
 // baseEnv builds an environment from nothing, so that git sees no credential.
@@ -59,6 +67,12 @@ func (r runner) with(env ...string) runner {
 	return r
 }
 
+// printing returns a runner that stops git once it has printed limit bytes.
+func (r runner) printing(limit int) runner {
+	r.maxOutput = limit
+	return r
+}
+
 // inWorkTree returns a runner that treats dir as the work tree.
 func (r runner) inWorkTree(dir string) runner {
 	r.dir = dir
@@ -85,6 +99,9 @@ func (r runner) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Env = r.dir, r.env
 	cmd.WaitDelay = time.Second
+	if r.ownGroup {
+		stopWithChildren(cmd)
+	}
 	return cmd
 }
 
@@ -95,8 +112,8 @@ func (r runner) run(ctx context.Context, args ...string) (string, error) {
 // feed runs git with input, and returns what it printed.
 func (r runner) feed(ctx context.Context, input string, args ...string) (string, error) {
 	cmd := r.command(ctx, args...)
-	var stdout cappedText
-	var stderr bytes.Buffer
+	stdout := cappedText{limit: cmp.Or(r.maxOutput, maxOutputBytes)}
+	stderr := cappedText{limit: maxListingBytes}
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if input != "" {
 		cmd.Stdin = strings.NewReader(input)
@@ -108,11 +125,11 @@ func (r runner) feed(ctx context.Context, input string, args ...string) (string,
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	case stdout.overflowed:
-		return "", fmt.Errorf("git %s printed over %d MiB; review a smaller change", args[0], maxOutputBytes>>20)
+		return "", fmt.Errorf("git %s printed over %d MiB; review a smaller change", args[0], stdout.limit>>20)
 	case errors.Is(err, exec.ErrNotFound):
 		return "", usagef("git is not on PATH; install git 2.32 or later")
 	case errors.As(err, &exit):
-		return "", &exitError{command: args[0], status: exit.ExitCode(), stderr: strings.TrimSpace(stderr.String())}
+		return "", &exitError{command: args[0], status: exit.ExitCode(), stderr: strings.TrimSpace(stderr.text.String())}
 	case err != nil:
 		return "", fmt.Errorf("run git %s: %w", args[0], err)
 	}
@@ -139,11 +156,12 @@ func answeredNo(err error) bool {
 
 type cappedText struct {
 	text       strings.Builder
+	limit      int
 	overflowed bool
 }
 
 func (c *cappedText) Write(p []byte) (int, error) {
-	if c.text.Len()+len(p) > maxOutputBytes {
+	if c.text.Len()+len(p) > c.limit {
 		c.overflowed = true
 		return 0, errors.New("too much output")
 	}

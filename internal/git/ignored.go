@@ -32,7 +32,7 @@ func (s *stage) addNewlyIgnored(ctx context.Context, base ID, list []changed) (b
 	// A .gitignore that ignores itself, as in a tool's cache, is no part of the change.
 	hidden = slices.DeleteFunc(hidden, func(name string) bool { return now[now[name]] == now[name] })
 
-	atBase, _, err := s.withPatternFiles(base, ".gitignore", hidden)
+	atBase, _, err := s.withPatternFiles(ctx, base, ".gitignore", hidden)
 	if err != nil {
 		return false, err
 	}

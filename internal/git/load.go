@@ -27,10 +27,9 @@ func tooLarge(err *TooLargeError) string {
 func (s *Store) load(ctx context.Context, list []changed, ignored func(string) bool) ([]*diff.File, error) {
 	files := make([]*diff.File, len(list))
 	var wanted []changed
-	wasIgnored := func(file changed) bool { return file.OldPath != "" && ignored(file.OldPath) }
 	for i, file := range list {
 		files[i] = file.File
-		if ignored(file.Path) && (wasIgnored(file) || file.Kind == diff.Added) && file.Mode != diff.Symlink {
+		if file.isIgnored(ignored) {
 			file.Content, file.Problem = diff.Ignored, ""
 		} else if file.Problem == "" {
 			wanted = append(wanted, file)
@@ -46,7 +45,7 @@ func (s *Store) load(ctx context.Context, list []changed, ignored func(string) b
 				return nil, errors.Join(context.Cause(ctx), err)
 			}
 		}
-		compare, err := s.open(file, wasIgnored(file), &room)
+		compare, err := s.open(file, file.wasIgnored(ignored), &room)
 		if large, ok := errors.AsType[*TooLargeError](err); ok {
 			file.Problem = tooLarge(large)
 		} else if errors.Is(err, errMissingObject) || errors.Is(err, errNoRoom) {
@@ -63,7 +62,7 @@ func (s *Store) load(ctx context.Context, list []changed, ignored func(string) b
 
 func blobsOf(files []changed) (ids []string) {
 	for _, file := range files {
-		if file.OldMode != diff.Absent && file.OldMode != diff.Submodule {
+		if file.OldMode != diff.Absent && file.OldMode != diff.Submodule && !file.oldSkipped {
 			ids = append(ids, string(file.oldID))
 		}
 		if file.Mode != diff.Absent && file.Mode != diff.Submodule {
@@ -84,13 +83,16 @@ func (s *Store) open(file changed, wasIgnored bool, room *int) (compare bool, er
 	if err != nil {
 		return false, err
 	}
-	before, err := s.side(file.OldMode, file.oldID)
+	var before string
+	if !file.oldSkipped {
+		before, err = s.side(file.OldMode, file.oldID)
+	}
 	// An oversized file may always be removed, or replaced by one that can be read.
 	_, wasOversized := errors.AsType[*TooLargeError](err)
 	if err != nil && !wasOversized {
 		return false, err
 	}
-	wasOpaque := wasOversized || isFile(file.OldMode) && filekind.IsBinary(file.OldPath, before)
+	wasOpaque := wasOversized || file.oldSkipped || isFile(file.OldMode) && filekind.IsBinary(file.OldPath, before)
 	if isBinary(file.File, after, wasOpaque) {
 		file.Content = diff.Binary
 		return false, nil

@@ -12,19 +12,21 @@ import (
 type ID string
 
 // Store reads objects through a private, throwaway git directory. That directory
-// has no hooks, refs, filters, diff drivers or file monitor, so nothing that a
+// has no hooks, filters, diff drivers or file monitor, so nothing that a
 // repository configures or that a change's attributes name can run.
 type Store struct {
 	dir     string
 	git     runner
 	objects *objectReader
+	// upstream supplies absent objects. It is nil for a repository on this machine.
+	upstream *upstream
 }
 
 // overrides outrank every .gitattributes file. Both attributes would let a change
 // rewrite an uncommitted file before it is read.
 const overrides = "* -ident -working-tree-encoding\n"
 
-// newStore makes a store that borrows the objects in the folder borrowed.
+// newStore makes a store that borrows the objects in the folder borrowed, if any.
 func newStore(ctx context.Context, objectFormat, borrowed string) (*Store, error) {
 	dir, err := filepath.Abs(os.TempDir())
 	if err == nil {
@@ -38,12 +40,10 @@ func newStore(ctx context.Context, objectFormat, borrowed string) (*Store, error
 		configured("core.attributesFile", os.DevNull)
 	store := &Store{dir: dir, git: git, objects: newObjectReader(ctx, git)}
 
-	config := "[core]\nrepositoryFormatVersion = 1\nlooseCompression = 0\nuntrackedCache = false\n" +
-		"[extensions]\nobjectFormat = " + objectFormat + "\n"
 	err = errors.Join(
 		os.Mkdir(filepath.Join(dir, "refs"), 0o700),
 		store.write("HEAD", "ref: refs/heads/none\n"),
-		store.write("config", config),
+		store.configure(objectFormat),
 		store.write(".gitignore", "*\n"), // TMPDIR may lie in the work tree.
 		store.write("info/attributes", overrides),
 		store.write("objects/info/alternates", borrowed+"\n"),
@@ -52,6 +52,11 @@ func newStore(ctx context.Context, objectFormat, borrowed string) (*Store, error
 		return nil, errors.Join(err, store.Close())
 	}
 	return store, nil
+}
+
+func (s *Store) configure(objectFormat string) error {
+	return s.write("config", "[core]\nrepositoryFormatVersion = 1\nlooseCompression = 0\nuntrackedCache = false\n"+
+		"[extensions]\nobjectFormat = "+objectFormat+"\n")
 }
 
 // write makes a file in the private directory, and cannot make one outside it.

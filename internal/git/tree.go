@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -21,8 +22,9 @@ const (
 // Tree reads the files of one commit. It loads only the folders that it is asked
 // about, so its cost does not grow with the repository.
 type Tree struct {
-	objects *objectReader
-	root    ID
+	objects  *objectReader
+	upstream *upstream
+	root     ID
 
 	mu      sync.Mutex
 	folders map[ID]map[string]entry
@@ -35,7 +37,7 @@ type entry struct {
 
 // Tree returns the files of a commit.
 func (s *Store) Tree(commit ID) *Tree {
-	return &Tree{objects: s.objects, root: commit, folders: map[ID]map[string]entry{}}
+	return &Tree{objects: s.objects, upstream: s.upstream, root: commit, folders: map[ID]map[string]entry{}}
 }
 
 // ReadFile returns a file's content. The error is [fs.ErrNotExist] only when the
@@ -50,7 +52,7 @@ func (t *Tree) ReadFile(name string, limit int64) (string, error) {
 		if found.mode == folderMode || found.mode == diff.Submodule {
 			return "", fs.ErrNotExist
 		}
-		content, err := t.objects.read(string(found.id), limit)
+		content, err := t.read(found.id, limit)
 		if err != nil || found.mode != diff.Symlink {
 			return content, err
 		}
@@ -60,6 +62,53 @@ func (t *Tree) ReadFile(name string, limit int64) (string, error) {
 		name = path.Join(path.Dir(name), content)
 	}
 	return "", errors.New("its symlinks form a loop")
+}
+
+func (t *Tree) read(blob ID, limit int64) (string, error) {
+	content, err := t.objects.read(string(blob), limit)
+	if t.upstream == nil || !errors.Is(err, errMissingObject) {
+		return content, err
+	}
+	if err := t.upstream.fetchObjects(t.upstream.life, []ID{blob}); err != nil {
+		return "", err
+	}
+	return t.objects.read(string(blob), limit)
+}
+
+// Prefetch gets files from the server together, so that ReadFile need not ask for
+// each. It passes over paths that the commit lacks, and does nothing for a local store.
+func (t *Tree) Prefetch(ctx context.Context, paths []string) error {
+	for hop := 0; t.upstream != nil && len(paths) > 0 && hop < maxLinkHops; hop++ {
+		var blobs []ID
+		links := map[string]ID{}
+		for _, name := range paths {
+			switch found, err := t.lookup(name); {
+			case errors.Is(err, fs.ErrNotExist), found.mode == folderMode, found.mode == diff.Submodule:
+			case err != nil:
+				return err
+			case found.mode == diff.Symlink:
+				links[name] = found.id
+				fallthrough
+			default:
+				blobs = append(blobs, found.id)
+			}
+		}
+		if err := t.upstream.fetchObjects(ctx, blobs); err != nil {
+			return err
+		}
+		paths = t.targets(links)
+	}
+	return nil
+}
+
+// targets leaves out a link that cannot be read, of which ReadFile will tell.
+func (t *Tree) targets(links map[string]ID) (paths []string) {
+	for name, id := range links {
+		if target, err := t.objects.read(string(id), maxPathBytes); err == nil && !path.IsAbs(target) {
+			paths = append(paths, path.Join(path.Dir(name), target))
+		}
+	}
+	return paths
 }
 
 func (t *Tree) lookup(name string) (entry, error) {
@@ -99,6 +148,9 @@ func (t *Tree) folder(id ID) (map[string]entry, error) {
 		mode, name, ok := strings.Cut(header, " ")
 		if !ok || len(rest) < idBytes {
 			return nil, fmt.Errorf("tree %s is malformed", id)
+		}
+		if _, twice := folder[name]; twice {
+			return nil, fmt.Errorf("tree %s is malformed: it holds %.200q twice", id, name)
 		}
 		if len(mode) < len(folderMode) {
 			mode = "0" + mode

@@ -1,0 +1,162 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	upstreamName = "origin"
+	// maxFetchBytes bounds all that one [Remote] downloads.
+	maxFetchBytes = 512 << 20
+	// maxFetchTime bounds each call that may use the network.
+	maxFetchTime = 5 * time.Minute
+
+	commitsOnly = "--filter=tree:0"
+	noBlobs     = "--filter=blob:none"
+	everything  = "--no-filter"
+)
+
+// upstream is the server behind a store. It alone starts a git that may use the
+// network; every other command sees neither the address nor the credential.
+type upstream struct {
+	RemoteOptions
+	// life is the store's context, for a read that has none of its own.
+	life           context.Context
+	local, network runner
+	maxBytes       int64
+	maxTime        time.Duration
+
+	mu sync.Mutex
+	// refused holds the filters that the server has turned down.
+	refused map[string]bool
+}
+
+func newUpstream(ctx context.Context, git runner, options RemoteOptions) *upstream {
+	return &upstream{
+		RemoteOptions: options, life: ctx, local: git, network: options.connect(git),
+		maxBytes: maxFetchBytes, maxTime: maxFetchTime, refused: map[string]bool{},
+	}
+}
+
+func (u *upstream) timed(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, u.maxTime,
+		fmt.Errorf("reading from %s took over %s; try again, or review a smaller change", u.URL, u.maxTime))
+}
+
+// fetchCommits gets each tip's history to a depth. The refs that it makes tell the
+// server what not to send again.
+func (u *upstream) fetchCommits(ctx context.Context, tips []ID, depth int) error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	var refspecs strings.Builder
+	for _, id := range tips {
+		fmt.Fprintf(&refspecs, "%s:refs/fetched/%[1]s\n", id)
+	}
+	return u.fetch(ctx, u.network, refspecs.String(), []string{commitsOnly, noBlobs}, "--depth="+strconv.Itoa(depth))
+}
+
+// fetchObjects gets, in one request, those of the trees and blobs that are absent.
+func (u *upstream) fetchObjects(ctx context.Context, ids []ID) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	ctx, cancel := u.timed(ctx)
+	defer cancel()
+	u.mu.Lock()
+	defer u.mu.Unlock()
+
+	var names, absent strings.Builder
+	seen := map[ID]bool{}
+	for _, id := range ids {
+		if !seen[id] {
+			seen[id] = true
+			names.WriteString(string(id) + "\n")
+		}
+	}
+	output, err := u.local.feed(ctx, names.String(), "cat-file", "--batch-check=%(objectname)", "--buffer")
+	if err != nil {
+		return err
+	}
+	for line := range strings.Lines(output) {
+		if id, missing := strings.CutSuffix(line, " missing\n"); missing {
+			absent.WriteString(id + "\n")
+		}
+	}
+	if absent.Len() == 0 {
+		return nil
+	}
+	// A server that was told of our commits would assume that we have their files.
+	return u.fetch(ctx, u.network.configured("fetch.negotiationAlgorithm", "noop"), absent.String(), []string{noBlobs})
+}
+
+var filterRefused = regexp.MustCompile(`filter '[a-z:]+' not supported`)
+
+// fetch uses the first of the filters that the server allows. One that knows of no
+// filters at all just sends everything.
+func (u *upstream) fetch(ctx context.Context, git runner, wanted string, filters []string, options ...string) error {
+	ctx, stop := u.capBytes(ctx)
+	defer stop()
+	try := func(filter string) error {
+		_, err := git.feed(ctx, wanted, append([]string{
+			"fetch", upstreamName, "--stdin", "--quiet", "--no-tags", "--no-write-fetch-head",
+			"--recurse-submodules=no", "--no-auto-gc", filter,
+		}, options...)...)
+		if err == nil {
+			return u.checkBytes()
+		}
+		return err
+	}
+	for _, filter := range filters {
+		if u.refused[filter] {
+			continue
+		}
+		err := try(filter)
+		if exit, ok := errors.AsType[*exitError](err); !ok || !filterRefused.MatchString(exit.stderr) {
+			return u.explain(err)
+		}
+		u.refused[filter] = true
+	}
+	return u.explain(try(everything))
+}
+
+// capBytes returns a context that ends when the store has grown too large.
+func (u *upstream) capBytes(ctx context.Context) (context.Context, func()) {
+	const interval = 20 * time.Millisecond
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		for tick := time.Tick(interval); ctx.Err() == nil; <-tick {
+			if err := u.checkBytes(); err != nil {
+				cancel(err)
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
+// checkBytes measures the packs, which git writes to disk as they arrive.
+func (u *upstream) checkBytes() error {
+	var total int64
+	// Git renames files meanwhile; one that is missed now is counted next time.
+	_ = filepath.WalkDir(filepath.Join(u.local.dir, "objects", "pack"), func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if info, err := entry.Info(); err == nil {
+			total += info.Size()
+		}
+		return nil
+	})
+	if total > u.maxBytes {
+		return fmt.Errorf("the change needs over %s from %s; add its largest files to `ignore` in .assay.toml, or review it from a clone", byteSize(u.maxBytes), u.URL)
+	}
+	return nil
+}
