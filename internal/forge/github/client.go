@@ -1,0 +1,133 @@
+// Package github is the forge adapter for github.com and GitHub Enterprise Server.
+package github
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	gh "github.com/google/go-github/v93/github"
+
+	"assay/internal/forge"
+)
+
+// Options say which repository to talk to, and as whom.
+type Options struct {
+	// API is the REST base, with Enterprise Server's path prefix. Server is the base
+	// for web pages and git. Neither has a default.
+	API, Server *url.URL
+	// Repo is like "owner/name".
+	Repo string
+	// Token is a workflow's or a user's. Reading a public repository needs none.
+	Token string
+	// AppToken is an App's ready-made token, and outranks the other credentials.
+	AppToken string
+	// AppID is an App's id or client id, and AppKey its private key in PEM.
+	AppID, AppKey string
+	// ReadOnly leaves every write permission out of a minted token.
+	ReadOnly bool
+	// Secret is told each credential before its first use, so that it can be masked.
+	Secret func(...string)
+	// Warn is told when the App cannot be used.
+	Warn func(string)
+	// Wait passes the time before a retry. If it is nil, the client sleeps.
+	Wait func(context.Context, time.Duration) error
+}
+
+// Client is one repository on GitHub. It is safe for concurrent use.
+type Client struct {
+	api    *gh.Client
+	repo   repository
+	remote forge.Remote
+	token  string
+	// readyMade is set when the token is an App's whose name was not given.
+	readyMade bool
+
+	mu   sync.Mutex
+	self account
+}
+
+var _ forge.Forge = (*Client)(nil)
+
+// New returns a client. It makes no request, unless it has an App's token to mint.
+func New(ctx context.Context, options Options) (*Client, error) {
+	repo, err := parseRepository(options.Repo)
+	if err = cmp.Or(err, checkBase("API", options.API), checkBase("server", options.Server)); err != nil {
+		return nil, err
+	}
+	options = options.withDefaults()
+	c := &Client{repo: repo, token: cmp.Or(options.AppToken, options.Token), readyMade: options.AppToken != ""}
+	if !c.readyMade && (options.AppID != "" || options.AppKey != "") {
+		token, slug, err := mint(ctx, options, repo)
+		switch {
+		case ctx.Err() != nil:
+			return nil, context.Cause(ctx)
+		case err != nil:
+			options.Warn("The GitHub App is not used, so Assay goes on with the ordinary token: " + err.Error())
+		default:
+			c.token, c.self = token, account{kind: installation, login: botLogin(slug)}
+		}
+	}
+
+	c.remote.URL = options.Server.JoinPath("/", repo.owner, repo.name+".git")
+	if c.token != "" {
+		basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + c.token))
+		options.Secret(c.token, basic)
+		c.remote.Authorization = "Basic " + basic
+	}
+	if c.api, err = newAPI(options, c.token); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (o Options) withDefaults() Options {
+	for _, text := range []*string{&o.Token, &o.AppToken, &o.AppID, &o.AppKey} {
+		*text = strings.TrimSpace(*text)
+	}
+	if o.Secret == nil {
+		o.Secret = func(...string) {}
+	}
+	if o.Warn == nil {
+		o.Warn = func(string) {}
+	}
+	if o.Wait == nil {
+		o.Wait = sleep
+	}
+	return o
+}
+
+func checkBase(name string, base *url.URL) error {
+	if base == nil || base.Scheme != "https" && base.Scheme != "http" || base.Hostname() == "" ||
+		base.User != nil || base.RawQuery != "" || base.Fragment != "" {
+		return fmt.Errorf("GitHub's %s address must look like https://host/path, with no user name, password or query", name)
+	}
+	return nil
+}
+
+func newAPI(options Options, token string) (*gh.Client, error) {
+	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return nil, errors.New("the GitHub token holds a space or a character that no token has; copy it again")
+	}
+	base := strings.TrimRight(options.API.String(), "/") + "/"
+	return gh.NewClient(
+		gh.WithHTTPClient(newHTTPClient(options.API, token, options.Wait)),
+		gh.WithURLs(&base, &base),
+		gh.WithUserAgent("assay"),
+		gh.WithDisableRateLimitCheck(), // The transport waits limits out.
+	)
+}
+
+// Remote implements [forge.Reader].
+func (c *Client) Remote() forge.Remote {
+	return forge.Remote{URL: new(*c.remote.URL), Authorization: c.remote.Authorization}
+}
+
+// Writer implements [forge.Forge].
+func (c *Client) Writer() forge.Writer { return writer{c} }

@@ -1,0 +1,90 @@
+package github
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var (
+	repositoryPattern = regexp.MustCompile(`^(\w[\w.-]{0,99})/([\w.-]{1,100})$`)
+	commitPattern     = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
+	pullPathPattern   = regexp.MustCompile(`^/([^/]+/[^/]+)/pull/(\d+)(?:\.diff|\.patch|/.*)?$`)
+)
+
+// repository holds names that are safe in an address as they stand.
+type repository struct{ owner, name string }
+
+func (r repository) String() string { return r.owner + "/" + r.name }
+
+func parseRepository(text string) (repository, error) {
+	match := repositoryPattern.FindStringSubmatch(text)
+	if match == nil || isDots(match[2]) {
+		return repository{}, errors.New("the repository must be named like owner/name")
+	}
+	return repository{owner: match[1], name: match[2]}, nil
+}
+
+func isDots(name string) bool { return name == "." || name == ".." }
+
+// segment escapes a name for a path. The names that it refuses would address the
+// collection above: removing the label "." would remove every label.
+func segment(name string) (string, error) {
+	if name == "" || isDots(name) {
+		return "", fmt.Errorf("%q cannot be named in a request to GitHub", name)
+	}
+	return url.PathEscape(name), nil
+}
+
+func checkCommit(id string) error {
+	if !commitPattern.MatchString(id) {
+		return fmt.Errorf("%.80q is not a full commit id", id)
+	}
+	return nil
+}
+
+func parseNumber(text string) (number int, ok bool) {
+	parsed, err := strconv.ParseUint(text, 10, 31)
+	return int(parsed), err == nil && parsed > 0
+}
+
+const maxURLBytes = 4096
+
+// ParseURL reads a pull request's address, as copied from any of its tabs. Its
+// errors do not repeat the text, which may hold a password.
+func ParseURL(text string) (server *url.URL, repo string, number int, err error) {
+	errShape := errors.New("a pull request's address looks like https://github.com/OWNER/NAME/pull/NUMBER")
+	if len(text) > maxURLBytes {
+		return nil, "", 0, errShape
+	}
+	text = strings.Trim(strings.TrimSpace(text), "<>")
+	if scheme, _, _ := strings.Cut(text, "/"); !strings.HasSuffix(scheme, ":") {
+		text = "https://" + text
+	}
+	address, err := url.Parse(text)
+	if err != nil {
+		return nil, "", 0, errShape
+	}
+	if address.User != nil {
+		return nil, "", 0, errors.New("take the user name and password out of the address, and set GITHUB_TOKEN instead")
+	}
+	server = &url.URL{Scheme: address.Scheme, Host: address.Host}
+	if strings.EqualFold(server.Host, "github.com") || strings.EqualFold(server.Host, "www.github.com") {
+		server.Host = "github.com"
+	}
+	match := pullPathPattern.FindStringSubmatch(address.EscapedPath())
+	if match == nil || checkBase("server", server) != nil {
+		return nil, "", 0, errShape
+	}
+	number, ok := parseNumber(match[2])
+	if _, err := parseRepository(match[1]); err != nil || !ok {
+		return nil, "", 0, errShape
+	}
+	if server.Host == "github.com" {
+		server.Scheme = "https"
+	}
+	return server, match[1], number, nil
+}
