@@ -58,7 +58,7 @@ func (a *app) root() *cobra.Command {
 	root.SetVersionTemplate("assay {{.Version}}\n")
 	root.SetFlagErrorFunc(suggestFlag)
 	root.PersistentFlags().StringVar(&a.hostFile, "config", "", "the host's settings `file` (default ~/.config/assay/config.toml)")
-	root.AddCommand(a.reviewCommand(), a.configCommand())
+	root.AddCommand(a.reviewCommand(), a.actionCommand(), a.configCommand(), a.auditCommand())
 	return root
 }
 
@@ -87,15 +87,17 @@ func addSettingFlags(command *cobra.Command) {
 	offer(command, "fail-on", config.FailOnBlocker, config.FailOnConcern, config.FailNever)
 }
 
+type hostLoader func(file string, env config.Env, flags []config.Flag) (config.Host, error)
+
 // runner loads the host's settings, and masks its credentials from then on.
-func (a *app) runner(command *cobra.Command) (run.Runner, error) {
+func (a *app) runner(command *cobra.Command, load hostLoader) (run.Runner, error) {
 	var flags []config.Flag
 	command.Flags().Visit(func(flag *pflag.Flag) {
 		if _, isSetting := flag.Annotations[settingFlag]; isSetting {
 			flags = append(flags, config.Flag{Name: flag.Name, Value: flag.Value.String()})
 		}
 	})
-	host, err := config.LoadHost(a.hostFile, a.env, flags)
+	host, err := load(a.hostFile, a.env, flags)
 	if err != nil {
 		return run.Runner{}, err
 	}

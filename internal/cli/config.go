@@ -42,7 +42,7 @@ func (a *app) configCommand() *cobra.Command {
 
 // settings falls back on the host's alone where no repository was named or found.
 func (a *app) settings(command *cobra.Command, target run.LocalTarget) (config.Settings, error) {
-	runner, err := a.runner(command)
+	runner, err := a.runner(command, config.LoadHost)
 	if err != nil {
 		return config.Settings{}, err
 	}

@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"sync"
 	"time"
 
 	"golang.org/x/term"
 
+	"assay/internal/action"
 	"assay/internal/config"
 	"assay/internal/report"
 	"assay/internal/report/render"
@@ -22,6 +25,8 @@ type console struct {
 	colour   bool
 	// live is set when a line of standard error can be redrawn.
 	live bool
+	// structured, once set, takes every line of the log.
+	structured *slog.Logger
 
 	mu      sync.Mutex
 	status  string
@@ -44,8 +49,19 @@ func (c *console) show(format render.Format, r *report.Report) error {
 	return render.Write(c.out, format, r, render.Options{Colour: c.colour, Width: max(width, 0), Version: Version()})
 }
 
-// log writes one line, whatever the text holds.
-func (c *console) log(text string) { c.logLines(safetext.TerminalLine(c.masker.Mask(text))) }
+func (c *console) structure() { c.structured = action.NewLog(c.err, c.masker.Mask) }
+
+func (c *console) log(text string)  { c.logAt(slog.LevelWarn, text) }
+func (c *console) fail(text string) { c.logAt(slog.LevelError, text) }
+
+// logAt writes one line, whatever the text holds.
+func (c *console) logAt(level slog.Level, text string) {
+	if c.structured != nil {
+		c.structured.Log(context.Background(), level, text)
+		return
+	}
+	c.logLines(safetext.TerminalLine(c.masker.Mask(text)))
+}
 
 func (c *console) logLines(text string) {
 	c.mu.Lock()

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"assay/internal/config"
+	"assay/internal/forge"
 	"assay/internal/git"
 	"assay/internal/run"
 )
@@ -29,6 +30,8 @@ func (s status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 // statusOf lets a finding outrank an unfinished review, as the verdict does.
 func statusOf(result run.Result) error {
 	switch r := result.Report; {
+	case r == nil, result.Conclusion == forge.Success:
+		return nil
 	case result.Settings.FailOn.Fails(r):
 		return found
 	case r.Complete(), r.Previewed():
@@ -50,16 +53,16 @@ func (a *app) conclude(ctx context.Context, command *cobra.Command, err error) s
 	case isStatus:
 		return s
 	case ctx.Err() != nil:
-		a.console.log("interrupted; nothing was reported")
+		a.console.fail("interrupted")
 		return interrupted
 	case !a.started:
 		a.console.logLines(fmt.Sprintf("%v\nRun `%s --help` for usage.", err, command.CommandPath()))
 		return wrongUsage
 	case badSetting, badTarget:
-		a.console.log(err.Error())
+		a.console.fail(err.Error())
 		return wrongUsage
 	default:
-		a.console.log(err.Error())
+		a.console.fail(err.Error())
 		return incomplete
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -124,14 +125,16 @@ func (h *Host) completeForge() error {
 	g := &h.GitHub
 	if g.Server == nil && g.API != nil {
 		g.Server = new(*g.API)
-		g.Server.Host = strings.TrimPrefix(g.API.Host, "api.")
-		g.Server.Path = strings.TrimSuffix(strings.TrimSuffix(g.API.Path, "/"), "/api/v3")
+		var enterprise bool
+		if g.Server.Path, enterprise = strings.CutSuffix(strings.TrimSuffix(g.API.Path, "/"), "/api/v3"); !enterprise {
+			g.Server.Host = strings.TrimPrefix(g.API.Host, "api.")
+		}
 	}
 	g.Server = cmp.Or(g.Server, &url.URL{Scheme: "https", Host: "github.com"})
 	if host := strings.ToLower(g.Server.Host); g.API == nil && (host == "github.com" || strings.HasSuffix(host, ".ghe.com")) {
 		g.API = &url.URL{Scheme: "https", Host: "api." + host}
 	}
-	g.API = cmp.Or(g.API, g.Server.JoinPath("api/v3"))
+	g.API = cmp.Or(g.API, &url.URL{Scheme: g.Server.Scheme, Host: g.Server.Host, Path: path.Join("/", g.Server.Path, "api/v3")})
 
 	if g.AppKey != "" && g.AppID == "" {
 		return h.blame("app_id", errors.New("not set, though the App's key is"))
@@ -148,6 +151,14 @@ func (g GitHub) Owns(server *url.URL) error {
 	}
 	return &Error{Where: variableOf("github_url"), Err: fmt.Errorf(
 		"the pull request is on %s, but the token is for %s; if both should be the same server, set this to its address", server.Host, g.Server.Host)}
+}
+
+// RequireToken refuses a host with no credential.
+func (g GitHub) RequireToken() error {
+	if g.Token == "" && g.AppToken == "" && g.AppKey == "" {
+		return &Error{Where: "GITHUB_TOKEN", Err: errors.New("not set, and publishing needs it")}
+	}
+	return nil
 }
 
 // DefaultAuditLog is where a terminal that publishes keeps its record. It is empty

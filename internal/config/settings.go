@@ -85,3 +85,8 @@ func (s Settings) Effective() []Effective {
 	}
 	return rows
 }
+
+// Overrides lists the settings that are not at their defaults.
+func (s Settings) Overrides() []Effective {
+	return slices.DeleteFunc(s.Effective(), func(row Effective) bool { return row.Source == defaultSource || row.Source == "" })
+}

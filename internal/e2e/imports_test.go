@@ -21,13 +21,15 @@ type effect struct {
 }
 
 var effects = []effect{
-	{"the network", []string{"net", "crypto/tls"}, []string{"origin", "model/wire", "model/openai", "model/anthropic"}},
+	{"the network", []string{"net", "crypto/tls"}, []string{"origin", "model/wire", "model/openai", "model/anthropic", "forge/github"}},
 	{"processes", []string{"os/exec", "plugin", "os.StartProcess"}, []string{"git"}},
 	{"system calls", []string{"syscall", "golang.org/x/sys", "unsafe", "C"}, []string{"cli", "git"}},
 	{"the environment", []string{"os.Getenv", "os.LookupEnv", "os.Environ", "os.ExpandEnv", "os.Setenv"}, []string{"cli", "git"}},
-	{"files", []string{"os", "io/ioutil"}, []string{"cmd/assay", "cli", "config", "git"}},
+	{"files", []string{"os", "io/ioutil"}, []string{"cmd/assay", "cli", "action", "audit", "config", "git"}},
 	{"a model's server", []string{"assay/internal/model/openai", "assay/internal/model/anthropic"}, []string{"run"}},
-	{"test fakes", []string{"testing", "assay/internal/model/modeltest", "assay/internal/git/gittest"}, nil},
+	{"a forge's API", []string{"github.com/google/go-github"}, []string{"forge/github"}},
+	{"a forge's writes", []string{"forge.Writer", ".Writer()"}, []string{"publish", "forge/github"}},
+	{"test fakes", []string{"testing", "assay/internal/forge/github/githubtest", "assay/internal/model/modeltest", "assay/internal/git/gittest"}, nil},
 }
 
 // harmless are the imports below an effect's that only handle text.
@@ -62,23 +64,32 @@ func (e effect) covers(use string) bool {
 		slices.ContainsFunc(e.uses, func(prefix string) bool { return use == prefix || strings.HasPrefix(use, prefix+"/") })
 }
 
-// usesOf lists a file's imports, and the names that it takes from the package os.
+// usesOf lists a file's imports, the names that it takes from them, and any call
+// through which a forge hands out its writer.
 func usesOf(t *testing.T, path string) (uses []string) {
 	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
 	if err != nil {
 		t.Fatal(err)
 	}
+	packages := map[string]string{}
 	for _, spec := range file.Imports {
 		imported, _ := strconv.Unquote(spec.Path.Value)
-		if uses = append(uses, imported); imported == "os" && spec.Name != nil {
-			t.Errorf("%s renames os, which hides its use from this test", path)
+		name := filepath.Base(imported)
+		if uses = append(uses, imported); spec.Name == nil {
+			packages[name] = name
+		} else if packages[spec.Name.Name] = name; spec.Name.Name == "." {
+			t.Errorf("%s imports %s with a dot, which hides its use from this test", path, imported)
 		}
 	}
 	for node := range ast.Preorder(file) {
-		if selector, ok := node.(*ast.SelectorExpr); ok {
-			if name, ok := selector.X.(*ast.Ident); ok && name.Name == "os" {
-				uses = append(uses, "os."+selector.Sel.Name)
-			}
+		selector, ok := node.(*ast.SelectorExpr)
+		if !ok {
+			continue
+		}
+		if name, ok := selector.X.(*ast.Ident); ok && packages[name.Name] != "" {
+			uses = append(uses, packages[name.Name]+"."+selector.Sel.Name)
+		} else {
+			uses = append(uses, "."+selector.Sel.Name+"()")
 		}
 	}
 	return uses

@@ -5,10 +5,13 @@ package run
 import (
 	"context"
 
+	"assay/internal/audit"
 	"assay/internal/command/review"
 	"assay/internal/config"
+	"assay/internal/forge"
 	"assay/internal/report"
 	"assay/internal/secret"
+	"assay/internal/trust"
 )
 
 // Runner runs commands under one host's settings.
@@ -19,16 +22,28 @@ type Runner struct {
 	// Warn receives lines for the log, and Progress the count of model calls.
 	Warn     func(line string)
 	Progress func(done, total int)
-	// DryRun calls no model.
+	// Audit may be nil for a run that publishes nothing.
+	Audit *audit.Log
+	// DryRun calls no model, and writes nothing.
 	DryRun bool
 	// Unattended is set in CI, where nobody would notice that no model is set.
 	Unattended bool
 }
 
-// Result is a report, and the settings that it was made under.
+// Result is what came of a request.
 type Result struct {
+	// Report is nil when nothing was reviewed or denied.
 	Report   *report.Report
 	Settings config.Settings
+	Decision trust.Decision
+	// Conclusion is that of the check that was published, if any.
+	Conclusion forge.Conclusion
+
+	// policy is the commit that the settings came from.
+	policy string
+	usage  report.Usage
+	// settingsErr is a wrong setting, which is published as a failure and then returned.
+	settingsErr error
 }
 
 // Local reviews a change in a repository on this machine. Whoever runs it is the
@@ -48,8 +63,11 @@ func (r Runner) Local(ctx context.Context, target LocalTarget) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	report, err := review.Run(ctx, r.job(snapshot, settings))
-	return Result{report, settings}, err
+	result := Result{Settings: settings, policy: string(repo.policy.commit)}
+	if result.Report, err = review.Run(ctx, r.job(snapshot, settings)); err != nil {
+		return Result{}, err
+	}
+	return result, r.record(result.record())
 }
 
 // LocalSettings returns the settings that Local would go by.

@@ -30,4 +30,3 @@ func newPolicy(store *git.Store, commit git.ID, name string) policy {
 func (p policy) Marked(ctx context.Context, attribute string, paths []string) (map[string]bool, error) {
 	return p.store.Marked(ctx, p.commit, attribute, paths)
 }
-func (p policy) Prefetch(context.Context, []string) error { return nil }

@@ -10,7 +10,10 @@ import (
 // Version is the format's. Later releases must read every earlier one.
 const Version = 1
 
-// mostRuns bounds the state's size. Older runs live on in its totals.
+// MaxLength is the room that a sealed state needs in a comment.
+const MaxLength = 15_000
+
+// mostRuns keeps a state within MaxLength. Older runs live on in its totals.
 const mostRuns = 100
 
 // State is one pull request's.

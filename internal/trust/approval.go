@@ -36,8 +36,9 @@ func (f Facts) standing(a Approval) standing {
 }
 
 // NeedsTime reports whether only [Facts.HeadSince] can decide an approval.
-func (f Facts) NeedsTime() bool {
-	return f.standing(f.Command) == unproven || f.standing(f.Label) == unproven || f.standing(f.Override) == unproven
+func (p Policy) NeedsTime(f Facts) bool {
+	return f.standing(f.Override) == unproven ||
+		p.NeedsVouch(f) && (f.standing(f.Command) == unproven || f.standing(f.Label) == unproven)
 }
 
 // vouch returns the approval that makes the head trusted, if there is one.

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"assay/internal/action"
+	"assay/internal/audit"
+	"assay/internal/config"
+	"assay/internal/run"
+)
+
+func (a *app) actionCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "action",
+		Short: "Handle a GitHub Actions event: gate it, review, and publish",
+		Long: `Handle a GitHub Actions event: gate it, review, and publish.
+
+It reads the runner's GITHUB_* variables and the event's file, and needs no checkout.
+Exit status: as for review; an event that asks for nothing gives 0.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			a.console.structure()
+			result, err := a.action(command)
+			if a.env.Cora() {
+				return a.coraStatus(err)
+			}
+			if err != nil {
+				return err
+			}
+			return statusOf(result)
+		},
+	}
+	addSettingFlags(command)
+	return command
+}
+
+func (a *app) action(command *cobra.Command) (run.Result, error) {
+	ci, err := config.LoadCI(a.env)
+	if err != nil {
+		return run.Result{}, err
+	}
+	runner, err := a.runner(command, config.LoadCIHost)
+	if err != nil {
+		return run.Result{}, err
+	}
+	runner.Unattended = true
+	if runner.Audit, err = audit.Open(audit.Options{Path: runner.Host.AuditLog, Mirror: a.console.err, Mask: a.masker.Mask}); err != nil {
+		return run.Result{}, err
+	}
+	defer runner.Audit.Close()
+
+	job := action.Job{CI: ci, Runner: runner, Log: a.console.structured, Out: a.console.out, Version: Version()}
+	return job.Run(command.Context())
+}
+
+// coraStatus is 0 for every run that finished, since cora's users gate on the check.
+func (a *app) coraStatus(err error) error {
+	if err == nil || errors.Is(err, run.ErrStale) {
+		return nil
+	}
+	a.console.fail(err.Error())
+	if errors.Is(err, config.ErrNoTarget) {
+		return wrongUsage
+	}
+	return status(1)
+}

@@ -1,0 +1,102 @@
+package publish
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"assay/internal/diff"
+	"assay/internal/forge"
+	"assay/internal/report"
+	"assay/internal/report/render"
+	"assay/internal/safetext"
+)
+
+const findingMarker = "assay:finding"
+
+// Inline is a comment on the diff.
+type Inline struct {
+	forge.InlineComment
+	// Marker opens its body. It depends on the code and not on a model's wording, so
+	// a later run knows the place again even after its line has moved.
+	Marker safetext.Markdown
+}
+
+// inlineComments leaves to the summary every nit, and every finding outside the hunks.
+func inlineComments(findings []report.Finding, change *diff.Change) []Inline {
+	files := map[string]*diff.File{}
+	for _, file := range change.Files {
+		// A forge shows no lines for a file with a NUL byte.
+		if !file.HadNUL {
+			files[file.Path] = file
+		}
+	}
+	var comments []Inline
+	for _, f := range findings {
+		if f.Severity == report.Nit || files[f.Path] == nil {
+			continue
+		}
+		if comment, code := anchor(f, files[f.Path]); code != nil {
+			digest := sha256.Sum256(fmt.Appendf(nil, "%q %t %q %q", f.Path, comment.Removed, f.Rule, code))
+			marker := safetext.Marker(findingMarker, digest[:12])
+			comment.Body = safetext.Join(marker, render.Inline(f))
+			comments = append(comments, Inline{comment, marker})
+		}
+	}
+	return comments
+}
+
+// anchor finds the part of a finding that lies in one hunk, and that part's text.
+func anchor(f report.Finding, file *diff.File) (comment forge.InlineComment, code []string) {
+	comment = forge.InlineComment{Path: f.Path, Removed: f.Side == report.Base}
+	for _, hunk := range file.Hunks {
+		for _, line := range hunk.Lines {
+			number := line.New
+			if comment.Removed {
+				number = line.Old
+			}
+			if number == 0 || number < f.Line || number > f.EndLine || comment.Removed && line.Op != diff.Remove {
+				continue
+			}
+			if comment.EndLine = number; code == nil {
+				comment.Line = number
+			}
+			code = append(code, strings.TrimSpace(line.Text))
+		}
+		if code != nil {
+			break
+		}
+	}
+	return comment, code
+}
+
+// postInline posts, as one review, the comments that no earlier run has posted.
+func (p *Publisher) postInline(ctx context.Context, plan Plan) error {
+	posted, err := p.Forge.OwnInlineComments(ctx, p.Number, safetext.MarkerStart(findingMarker))
+	if err != nil {
+		return err
+	}
+	review := forge.Review{Commit: p.Grant.Head(), RequestChanges: plan.RequestChanges}
+	// The cap comes first, or each rerun would post the next batch.
+	for _, comment := range plan.Inline[:min(len(plan.Inline), p.Style.MaxInline)] {
+		if !slices.ContainsFunc(posted, func(c forge.Comment) bool { return strings.HasPrefix(c.Body, comment.Marker.String()) }) {
+			review.Comments = append(review.Comments, comment.InlineComment)
+		}
+	}
+	if len(review.Comments) == 0 {
+		return nil
+	}
+	review.Body = safetext.Trusted("Assay's summary comment has the verdict and every finding.")
+	err = p.write(inlineAction, fmt.Sprintf("%d comments", len(review.Comments)), review.Body, func() error {
+		return p.writer.CreateReview(ctx, p.Number, review)
+	})
+	// The forge's diff can differ from git's. Nothing is lost, as the summary has it all.
+	if errors.Is(err, forge.ErrRejected) {
+		p.Warn("the inline comments were refused, so the findings are in the summary only: " + err.Error())
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,122 @@
+package publish
+
+import (
+	"strconv"
+
+	"assay/internal/config"
+	"assay/internal/diff"
+	"assay/internal/forge"
+	"assay/internal/report"
+	"assay/internal/report/render"
+	"assay/internal/safetext"
+	"assay/internal/state"
+	"assay/internal/trust"
+)
+
+// Automerge is the label that a blocker removes.
+const Automerge = "automerge"
+
+// summaryRoom leaves space in a comment for its marker and its state.
+const summaryRoom = forge.MaxBodyLength - state.MaxLength - 100
+
+// Plan is a run's writes, as data. A field that is zero is no write.
+type Plan struct {
+	RemoveLabel    string
+	Inline         []Inline
+	RequestChanges bool
+	// Summary replaces the text of the one sticky comment. Answer is a new comment.
+	Summary, Answer safetext.Markdown
+	Check           forge.CheckResult
+	CheckText       safetext.Markdown
+}
+
+// Planner makes plans. It keeps within the grant, which the publisher checks again.
+type Planner struct {
+	Style    config.Publishing
+	Decision trust.Decision
+	Labels   []string
+}
+
+var conclusions = map[report.Verdict]forge.Conclusion{report.Pass: forge.Success, report.Minor: forge.Neutral}
+
+// Review plans the writes for a concluded report. change is nil if it could not be read.
+func (p Planner) Review(r *report.Report, change *diff.Change) Plan {
+	grant, text := p.Decision.Grant, render.Summary(r, summaryRoom)
+	plan := Plan{CheckText: text, Check: forge.CheckResult{
+		Conclusion: forge.Failure, Title: "Verdict: " + string(r.Verdict), Outcome: p.Style.Outcomes.Verdict + string(r.Verdict),
+	}}
+	if conclusion, passes := conclusions[r.Verdict]; passes {
+		plan.Check.Conclusion = conclusion
+	} else if r.Verdict != report.Changes {
+		plan.Check.Outcome = p.Style.Outcomes.Failed + string(r.Verdict)
+	}
+	if p.Decision.OverriddenBy != "" {
+		plan.Check = p.Override().Check
+	}
+
+	if grant.Allows(trust.Summary) {
+		plan.Summary = text
+	}
+	if grant.Allows(trust.Inline) && change != nil {
+		plan.Inline = inlineComments(r.Findings, change)
+		plan.RequestChanges = p.Style.RequestChanges && r.Verdict == report.Changes && p.Decision.OverriddenBy == ""
+	}
+	if grant.Allows(trust.RemoveAutomerge) && r.HasFinding(report.Blocker) {
+		for _, label := range p.Labels {
+			if trust.HasName([]string{Automerge}, label) {
+				plan.RemoveLabel = label
+			}
+		}
+	}
+	return plan
+}
+
+// Denial plans a cancelled check, and turns the sticky comment into its explanation.
+func (p Planner) Denial() Plan {
+	text := p.explained("Thank you for this pull request. Assay has not reviewed it, because ")
+	return Plan{Summary: text, CheckText: text, Check: forge.CheckResult{
+		Conclusion: forge.Cancelled, Title: "Not reviewed", Outcome: p.Style.Outcomes.Skip + "denied",
+	}}
+}
+
+// Reply plans an answer to a maintainer's command.
+func (p Planner) Reply() Plan { return Plan{Answer: p.explained("Assay started no review, because ")} }
+
+// Override plans a check that passes on a maintainer's word.
+func (p Planner) Override() Plan {
+	by := p.Decision.OverriddenBy
+	return Plan{
+		Check: forge.CheckResult{Conclusion: forge.Success, Title: "Overridden by " + by, Outcome: OverrideOutcome(p.Style)},
+		CheckText: safetext.Join(p.warnings(), safetext.Paragraph(safetext.Code(by), safetext.Text(" applied the override label to "),
+			safetext.Code(p.Decision.Grant.Head()), safetext.Text(". This check says nothing about the code, and a new push needs a new override."))),
+	}
+}
+
+// OverrideOutcome marks a check that a maintainer passed.
+func OverrideOutcome(style config.Publishing) string { return style.Outcomes.Skip + "override" }
+
+func (p Planner) explained(opening string) safetext.Markdown {
+	return safetext.Join(
+		safetext.Paragraph(safetext.Text(opening+p.Decision.Reason+".")),
+		safetext.Paragraph(safetext.Text(p.Decision.Remedy)),
+		p.warnings(),
+	)
+}
+
+func (p Planner) warnings() safetext.Markdown {
+	var items [][]safetext.Inline
+	for _, warning := range p.Decision.Warnings {
+		items = append(items, []safetext.Inline{safetext.Text("Warning: " + warning)})
+	}
+	return safetext.List(items...)
+}
+
+// Describe lists a plan's writes for a person.
+func (p Plan) Describe() (lines []string) {
+	for _, write := range p.writes() {
+		lines = append(lines, write.Action+": "+write.Target)
+	}
+	return lines
+}
+
+func lineName(c forge.InlineComment) string { return c.Path + ":" + strconv.Itoa(c.Line) }

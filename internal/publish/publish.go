@@ -1,0 +1,162 @@
+// Package publish is the only code that writes to a forge.
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"assay/internal/audit"
+	"assay/internal/config"
+	"assay/internal/forge"
+	"assay/internal/safetext"
+	"assay/internal/state"
+	"assay/internal/trust"
+)
+
+// ErrStale means that the pull request changed while it was being reviewed.
+var ErrStale = errors.New("the pull request changed during the run, so nothing was published")
+
+// Options bind a publisher to one run.
+type Options struct {
+	Forge forge.Forge
+	Grant trust.Grant
+	Style config.Publishing
+	// Number is 0 for a commit that is no pull request's head. Target is the branch
+	// that the pull request was compared with.
+	Number int
+	Target string
+	// Sticky's State is what the next summary will carry.
+	Sticky Sticky
+	Key    state.Key
+	Record func(audit.Record) error
+	Warn   func(string)
+}
+
+// Publisher makes one run's writes.
+type Publisher struct {
+	Options
+	writer forge.Writer
+
+	check forge.CheckID
+	// running is set while a check awaits its conclusion, and reserved while the
+	// summary holds a reservation.
+	running, reserved bool
+	recordErr         error
+}
+
+// New returns a publisher that has written nothing.
+func New(opts Options) *Publisher { return &Publisher{Options: opts, writer: opts.Forge.Writer()} }
+
+// Begin starts the check, if the grant has one. Publish or Abandon must follow.
+func (p *Publisher) Begin(ctx context.Context) error {
+	if !p.Grant.Allows(trust.Check) {
+		return nil
+	}
+	// An interrupt must not lose the id of a check that did start.
+	ctx, cancel := withGrace(ctx)
+	defer cancel()
+	return p.write(startAction, p.Style.CheckName, safetext.Markdown{}, func() (err error) {
+		p.check, err = p.writer.StartCheck(ctx, p.thisCheck())
+		p.running = err == nil
+		return err
+	})
+}
+
+// Publish makes a plan's writes, and concludes the check last, so that it passes only
+// once all else has been written.
+func (p *Publisher) Publish(ctx context.Context, plan Plan, last state.Review) error {
+	if err := p.record(audit.Record{Kind: audit.Planned, Head: p.Grant.Head(), Writes: plan.writes()}); err != nil {
+		return p.Abandon(ctx, err)
+	}
+	if err := p.recheck(ctx); err != nil {
+		return p.Abandon(ctx, err)
+	}
+
+	// One write that fails is no reason to withhold the others.
+	var err error
+	if label := plan.RemoveLabel; label != "" {
+		err = p.write(labelAction, label, safetext.Markdown{}, func() error { return p.writer.RemoveLabel(ctx, p.Number, label) })
+	}
+	if len(plan.Inline) > 0 && p.Style.MaxInline > 0 {
+		err = errors.Join(err, p.postInline(ctx, plan))
+	}
+	if plan.Answer.Len() > 0 {
+		err = errors.Join(err, p.answer(ctx, plan.Answer))
+	}
+	if plan.Summary.Len() > 0 {
+		// A review that was not published whole must not stop a rerun.
+		if p.Sticky.State.Last = last; err != nil {
+			p.Sticky.State.Last = state.Review{}
+		}
+		p.reserved = false
+		err = errors.Join(err, p.putSummary(ctx, plan.Summary))
+	}
+	if err != nil {
+		return p.Abandon(ctx, err)
+	}
+	if err := p.conclude(ctx, plan.Check, plan.CheckText); err != nil {
+		return p.Abandon(ctx, err)
+	}
+	return nil
+}
+
+func (p *Publisher) recheck(ctx context.Context) error {
+	if p.Number == 0 {
+		return nil
+	}
+	now, err := p.Forge.PullRequest(ctx, p.Number)
+	if err != nil {
+		return fmt.Errorf("check that the head has not moved: %w", err)
+	}
+	if now.Head != p.Grant.Head() || now.Target != p.Target {
+		return ErrStale
+	}
+	return nil
+}
+
+// Abandon concludes the check without a verdict, even after ctx has ended, and returns cause.
+func (p *Publisher) Abandon(ctx context.Context, cause error) error {
+	result := forge.CheckResult{Conclusion: forge.Failure, Title: "The run failed", Outcome: p.Style.Outcomes.Failed + "error"}
+	text := safetext.Trusted("Assay could not finish. The job's log says why; run it again once that is fixed.")
+	switch {
+	case ctx.Err() != nil:
+		result = forge.CheckResult{Conclusion: forge.TimedOut, Title: "The run was stopped", Outcome: p.Style.Outcomes.Failed + "stopped"}
+		text = safetext.Trusted("Assay was stopped before it finished.")
+	case errors.Is(cause, ErrStale):
+		result = forge.CheckResult{Conclusion: forge.Cancelled, Title: "Overtaken by a change", Outcome: p.Style.Outcomes.Skip + "stale"}
+		text = safetext.Trusted("The pull request changed during Assay's review, which was therefore not published.")
+	}
+	ctx, cancel := withGrace(ctx)
+	defer cancel()
+	if err := errors.Join(p.conclude(ctx, result, text), p.release(ctx, text)); err != nil && !errors.Is(cause, err) {
+		p.Warn(err.Error())
+	}
+	return cause
+}
+
+func (p *Publisher) conclude(ctx context.Context, result forge.CheckResult, text safetext.Markdown) error {
+	if !p.running {
+		return nil
+	}
+	return p.write(checkAction, string(result.Conclusion), text, func() error {
+		err := p.writer.FinishCheck(ctx, p.check, p.thisCheck(), result, text)
+		p.running = err != nil
+		return err
+	})
+}
+
+func (p *Publisher) thisCheck() forge.Check {
+	return forge.Check{Commit: p.Grant.Head(), Name: p.Style.CheckName}
+}
+
+// grace fits twice in the 7.5 seconds that a runner leaves after its first signal.
+const grace = 3500 * time.Millisecond
+
+// withGrace returns a context that ends a little after its parent.
+func withGrace(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
+	return ctx, func() { stop(); cancel() }
+}

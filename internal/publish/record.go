@@ -1,0 +1,76 @@
+package publish
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"assay/internal/audit"
+	"assay/internal/safetext"
+	"assay/internal/trust"
+)
+
+// action is a kind of write, and the capability that it takes.
+type action struct {
+	name  string
+	needs trust.Capability
+}
+
+var (
+	startAction   = action{"start check", trust.Check}
+	checkAction   = action{"conclude check", trust.Check}
+	labelAction   = action{"remove label", trust.RemoveAutomerge}
+	inlineAction  = action{"comment inline", trust.Inline}
+	summaryAction = action{"write summary", trust.Summary}
+	answerAction  = action{"answer", trust.Answer}
+)
+
+func (a action) entry(target string, body safetext.Markdown) audit.Write {
+	entry := audit.Write{Action: a.name, Target: target}
+	if body.Len() > 0 {
+		entry.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(body.String())))
+	}
+	return entry
+}
+
+func (p Plan) writes() (writes []audit.Write) {
+	if p.RemoveLabel != "" {
+		writes = append(writes, labelAction.entry(p.RemoveLabel, safetext.Markdown{}))
+	}
+	for _, comment := range p.Inline {
+		writes = append(writes, inlineAction.entry(lineName(comment.InlineComment), comment.Body))
+	}
+	if p.Summary.Len() > 0 {
+		writes = append(writes, summaryAction.entry("the sticky comment", p.Summary))
+	}
+	if p.Answer.Len() > 0 {
+		writes = append(writes, answerAction.entry("a new comment", p.Answer))
+	}
+	if p.Check.Conclusion != "" {
+		writes = append(writes, checkAction.entry(string(p.Check.Conclusion), p.CheckText))
+	}
+	return writes
+}
+
+// write is the one place where a forge is written to: within the grant, and on the record.
+func (p *Publisher) write(a action, target string, body safetext.Markdown, send func() error) error {
+	if !p.Grant.Allows(a.needs) {
+		return fmt.Errorf("this run may not %s", a.name)
+	}
+	// A check that has started must still conclude, which conclude does only as a failure.
+	if p.recordErr != nil && a != checkAction {
+		return p.recordErr
+	}
+	entry, err := a.entry(target, body), send()
+	if err != nil {
+		entry.Error, err = err.Error(), fmt.Errorf("%s: %w", a.name, err)
+	}
+	return errors.Join(err, p.record(audit.Record{Kind: audit.Wrote, Head: p.Grant.Head(), Writes: []audit.Write{entry}}))
+}
+
+func (p *Publisher) record(record audit.Record) error {
+	if p.recordErr == nil {
+		p.recordErr = p.Record(record)
+	}
+	return p.recordErr
+}

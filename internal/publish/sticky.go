@@ -1,0 +1,96 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"assay/internal/config"
+	"assay/internal/forge"
+	"assay/internal/safetext"
+	"assay/internal/state"
+)
+
+const answerMarker = "assay:answer"
+
+// Sticky is Assay's one summary comment on a pull request.
+type Sticky struct {
+	// Comment is zero until there is one.
+	Comment forge.Comment
+	State   state.State
+	// Invalid says why a state that the comment held was set aside.
+	Invalid error
+}
+
+// FindSticky reads the newest summary that this account wrote.
+func FindSticky(ctx context.Context, reader forge.Reader, key state.Key, number int) (Sticky, error) {
+	comments, err := reader.OwnComments(ctx, number, config.SummaryMarkers()...)
+	if err != nil || len(comments) == 0 {
+		return Sticky{}, err
+	}
+	sticky := Sticky{Comment: comments[len(comments)-1]}
+	if sticky.State, err = key.Open(number, sticky.Comment.Body); !errors.Is(err, state.ErrAbsent) {
+		sticky.Invalid = err
+	}
+	return sticky, nil
+}
+
+func (p *Publisher) putSummary(ctx context.Context, text safetext.Markdown) error {
+	sealed, err := p.Key.Seal(p.Number, p.Sticky.State)
+	if err != nil {
+		return err
+	}
+	body, comment := safetext.Join(p.Style.Marker, text, sealed), &p.Sticky.Comment
+	if body.String() == comment.Body {
+		return nil
+	}
+	return p.write(summaryAction, "the sticky comment", body, func() (err error) {
+		if comment.ID == 0 {
+			comment.ID, err = p.writer.CreateComment(ctx, p.Number, body)
+		} else {
+			err = p.writer.EditComment(ctx, comment.ID, body)
+		}
+		if err == nil {
+			comment.Body = body.String()
+		}
+		return err
+	})
+}
+
+// Reserve counts a run against the caps before it spends, so that a run which is
+// then killed, or overtaken by a push, has still been counted.
+func (p *Publisher) Reserve(ctx context.Context, run state.Run) error {
+	p.Sticky.State, p.reserved = p.Sticky.State.With(run), true
+	return p.putSummary(ctx, safetext.Paragraph(safetext.Text("Assay is reviewing "), safetext.Code(p.Grant.Head()), safetext.Text(".")))
+}
+
+// Settle sets what a run spent, for the next summary to carry.
+func (p *Publisher) Settle(run state.Run) { p.Sticky.State = p.Sticky.State.With(run) }
+
+// release settles the reservation of a run that publishes no review. If a newer run has
+// taken the comment over, the reservation stands.
+func (p *Publisher) release(ctx context.Context, why safetext.Markdown) error {
+	if !p.reserved {
+		return nil
+	}
+	p.reserved = false
+	now, err := FindSticky(ctx, p.Forge, p.Key, p.Number)
+	if err != nil || now.Comment.ID != p.Sticky.Comment.ID || strings.TrimSpace(now.Comment.Body) != p.Sticky.Comment.Body {
+		return err
+	}
+	return p.putSummary(ctx, why)
+}
+
+// answer posts a reply once, however often its event is run again.
+func (p *Publisher) answer(ctx context.Context, text safetext.Markdown) error {
+	body := safetext.Join(safetext.Marker(answerMarker, []byte{1}), text)
+	earlier, err := p.Forge.OwnComments(ctx, p.Number, safetext.MarkerStart(answerMarker))
+	if err != nil || slices.ContainsFunc(earlier, func(c forge.Comment) bool { return strings.TrimSpace(c.Body) == body.String() }) {
+		return err
+	}
+	return p.write(answerAction, "a new comment", body, func() error {
+		_, err := p.writer.CreateComment(ctx, p.Number, body)
+		return err
+	})
+}

@@ -1,0 +1,154 @@
+package run
+
+import (
+	"context"
+	"fmt"
+
+	"assay/internal/forge"
+	"assay/internal/publish"
+	"assay/internal/slash"
+	"assay/internal/trust"
+)
+
+var triggers = map[forge.EventKind]trust.Trigger{
+	forge.Changed: trust.Automatic, forge.Relayed: trust.Relayed, forge.Queued: trust.Queued,
+	forge.Commented: trust.Commanded, forge.Dispatched: trust.Commanded,
+}
+
+// Asks reports whether an event asks for anything. One that does not needs no forge.
+func Asks(event forge.Event) bool {
+	if event.Kind == forge.Commented {
+		_, isCommand := slash.ParseReview(event.Body)
+		return isCommand && event.Sender.Person
+	}
+	return event.Kind != forge.Irrelevant
+}
+
+// gatherFacts asks the forge for no more than the gate needs. A lookup of trust that
+// fails leaves its fact at the zero value, which earns nothing.
+func (r *pullRequestRun) gatherFacts(ctx context.Context) error {
+	f, people := &r.facts, newAccounts(r.forge, r.Host.Gate, r.Warn)
+	switch {
+	case r.Terminal:
+		f.Trigger, f.Requester.User = trust.Terminal, r.tokenOwner(ctx)
+	case Asks(r.Event):
+		f.Trigger, f.Requester.User, f.EventHead = triggers[r.Event.Kind], r.Event.Sender, r.Event.Head
+	default:
+		return nil
+	}
+	if f.Trigger == trust.Commanded {
+		if f.Requester = people.exact(ctx, r.Event.Sender); !r.Host.Gate.Heeds(f.Requester) {
+			return nil
+		}
+		f.Command = trust.Approval{By: f.Requester, At: r.Event.At, Commit: r.Event.Head}
+		if command, ok := slash.ParseReview(r.Event.Body); ok {
+			f.Command.Commit = command.Commit
+		}
+	}
+	if f.Trigger == trust.Queued {
+		r.gatherQueued(ctx)
+		return nil
+	}
+
+	if err := r.findPullRequest(ctx); err != nil || trust.Decide(r.Host.Gate, *f).Outcome == trust.Ignore {
+		return err
+	}
+	if err := r.refuseUnsafeCheckout(ctx); err != nil {
+		return err
+	}
+	if err := r.readSticky(ctx); err != nil {
+		return err
+	}
+	r.gatherTrust(ctx, people)
+	r.countSpend(ctx)
+	return ctx.Err()
+}
+
+func (r *pullRequestRun) tokenOwner(ctx context.Context) forge.User {
+	if r.Host.GitHub.Token == "" && !r.Publish {
+		return forge.User{Login: "the terminal's user"}
+	}
+	owner, err := r.forge.Self(ctx)
+	if err != nil {
+		r.Warn("the token's owner could not be looked up: " + err.Error())
+		return forge.User{Login: "the token's owner"}
+	}
+	return owner
+}
+
+func (r *pullRequestRun) findPullRequest(ctx context.Context) (err error) {
+	if r.Event.Kind == forge.Relayed {
+		err = r.findBySource(ctx)
+	} else {
+		r.pr, err = r.forge.PullRequest(ctx, r.Event.Number)
+	}
+	if err != nil {
+		return fmt.Errorf("look up the pull request: %w", err)
+	}
+	f := &r.facts
+	f.Head, f.Open, f.SameRepo, f.Private, f.Author.User = r.pr.Head, r.pr.Open, r.pr.SameRepo, r.pr.Private, r.pr.Author
+	// A job that names only a number is about whatever the head is.
+	if r.Event.Kind == forge.Changed && r.Event.Head == "" {
+		f.EventHead, f.Requester = f.Head, f.Author
+	}
+	return nil
+}
+
+// findBySource takes the forge's word for the branch and commit, and nothing from the
+// run that was relayed. Of several pull requests, it takes the one for the default branch.
+func (r *pullRequestRun) findBySource(ctx context.Context) error {
+	open, err := r.forge.OpenPullRequests(ctx, r.Event.Source)
+	for _, pr := range open {
+		if pr.Head == r.Event.Head && (r.pr.Number == 0 || pr.Target == pr.DefaultBranch) {
+			r.pr = pr
+		}
+	}
+	return err
+}
+
+func (r *pullRequestRun) readSticky(ctx context.Context) (err error) {
+	if !r.Publish {
+		return nil
+	}
+	if r.sticky, err = publish.FindSticky(ctx, r.forge, r.key, r.pr.Number); err != nil {
+		return fmt.Errorf("look for Assay's earlier comment: %w", err)
+	}
+	if r.sticky.Invalid != nil {
+		r.Warn(r.sticky.Invalid.Error() + "; going on without it")
+	}
+	if last := r.sticky.State.Last; last.Head == r.pr.Head && last.Target == r.pr.Target {
+		r.facts.Earlier = trust.Earlier{At: last.At, Complete: last.Complete}
+	}
+	return nil
+}
+
+func (r *pullRequestRun) gatherTrust(ctx context.Context, people *accounts) {
+	f, gate := &r.facts, r.Host.Gate
+	if !r.Terminal {
+		f.Author = people.enough(ctx, r.pr.Author)
+		if f.Trigger != trust.Commanded && !f.SameRepo {
+			f.Requester = r.pusher(ctx, people)
+		}
+	}
+	labels := labelReader{run: r, people: people}
+	f.Override = labels.approval(ctx, gate.OverrideLabels)
+	if !r.Terminal && gate.NeedsVouch(*f) {
+		f.Label = labels.approval(ctx, gate.ApproveLabels)
+	}
+
+	if gate.NeedsTime(*f) {
+		since, err := r.forge.HeadSince(ctx, r.pr)
+		if err != nil {
+			r.Warn("the time of the last push could not be looked up: " + err.Error())
+			return
+		}
+		f.HeadSince = since
+	}
+}
+
+func (r *pullRequestRun) pusher(ctx context.Context, people *accounts) trust.Account {
+	if r.facts.Requester.Login == r.pr.Author.Login {
+		return r.facts.Author
+	}
+	return people.enough(ctx, r.facts.Requester.User)
+}

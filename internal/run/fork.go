@@ -1,0 +1,76 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"assay/internal/config"
+	"assay/internal/forge"
+	"assay/internal/git"
+	"assay/internal/trust"
+)
+
+// lacksSecrets recognises a fork's own run, which has a read-only token and no key.
+func (r *pullRequestRun) lacksSecrets() bool {
+	host := r.Host
+	return r.Event.Fork && !r.Event.Privileged && host.Model.Key == "" && host.GitHub.AppKey == "" && host.GitHub.AppToken == ""
+}
+
+// unprivileged runs the rules, which need no grant, and writes nothing.
+func (r *pullRequestRun) unprivileged(ctx context.Context) (Result, error) {
+	if r.Event.Kind != forge.Changed {
+		r.decision.Reason = "a comment on a fork's diff starts a run with no secrets; comment on the conversation instead"
+		return Result{}, r.recordDecision()
+	}
+	r.facts.Requester.User = r.Event.Sender
+	if err := r.findPullRequest(ctx); err != nil {
+		return Result{}, err
+	}
+	r.facts.Head = r.Event.Head
+	return r.readOnly(ctx, nil)
+}
+
+// readOnly reports through the job alone. refusal is the forge's, if a write was tried.
+func (r *pullRequestRun) readOnly(ctx context.Context, refusal error) (Result, error) {
+	r.publisher, r.decision = nil, trust.Decision{Outcome: trust.Review, Reason: "this run's token is read-only"}
+	if !r.pr.SameRepo {
+		r.decision.Reason = fmt.Sprintf("a fork's run has no secrets; a maintainer starts the model's review by commenting `/review %s`", r.facts.Head)
+	}
+	if err := r.recordDecision(); err != nil {
+		return Result{}, err
+	}
+	result, _, err := r.review(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+
+	if r.pr.SameRepo {
+		result.Report.Fail("no model review ran and nothing was published: " + r.Masker.Mask(refusal.Error()))
+	}
+	// The job's own success would satisfy a required check of its name.
+	if strings.EqualFold(r.Job, r.Host.Publishing.CheckName) {
+		result.Report.Fail("this job has the name of the verdict's check, so the rules alone could pass for a review; rename the job")
+	}
+	result.Report.Conclude()
+	return result, errors.Join(result.settingsErr, r.record(result.record()))
+}
+
+// refuseUnsafeCheckout stops a run that shares its secrets with a stranger's code.
+func (r *pullRequestRun) refuseUnsafeCheckout(ctx context.Context) error {
+	if !r.Event.Privileged || r.pr.SameRepo {
+		return nil
+	}
+	for _, dir := range r.Checkouts {
+		unsafe, err := git.CheckedOut(ctx, dir, git.ID(r.pr.Head))
+		if err != nil {
+			return fmt.Errorf("check that the fork's code is not checked out: %w", err)
+		}
+		if unsafe {
+			return &config.Error{Where: r.Event.Name, Err: errors.New("refusing to run: this job has secrets, and a fork's head is checked out in it, " +
+				"so any step could run a stranger's code; remove the checkout, which Assay does not need")}
+		}
+	}
+	return nil
+}

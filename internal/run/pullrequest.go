@@ -1,0 +1,165 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"assay/internal/audit"
+	"assay/internal/forge"
+	"assay/internal/publish"
+	"assay/internal/report"
+	"assay/internal/state"
+	"assay/internal/trust"
+)
+
+// ErrStale means that a newer change overtook the run.
+var ErrStale = publish.ErrStale
+
+// Request asks for a pull request's review.
+type Request struct {
+	// Event needs only its Repo and Number when Terminal is set.
+	Event    forge.Event
+	Terminal bool
+	Publish  bool
+	// Job is the name of the CI job, and Checkouts the folders where it may hold code.
+	Job       string
+	Checkouts []string
+}
+
+// pullRequestRun holds what one request has learnt so far.
+type pullRequestRun struct {
+	Runner
+	Request
+	forge forge.Forge
+	key   state.Key
+	began time.Time
+
+	pr       forge.PullRequest
+	facts    trust.Facts
+	sticky   publish.Sticky
+	decision trust.Decision
+	// publisher is nil in a run that writes nothing.
+	publisher *publish.Publisher
+}
+
+// PullRequest takes a request from its facts to its writes. With an error, the result
+// still holds any report that was made.
+func (r Runner) PullRequest(ctx context.Context, f forge.Forge, request Request) (Result, error) {
+	run := &pullRequestRun{Runner: r, Request: request, forge: f, key: state.NewKey(r.Host.StateKey, request.Event.Repo), began: time.Now()}
+	result, err := run.through(ctx)
+	if result.Decision = run.decision; err != nil {
+		err = errors.Join(err, run.recordFailure(err))
+	}
+	return result, err
+}
+
+func (r *pullRequestRun) through(ctx context.Context) (Result, error) {
+	if r.lacksSecrets() {
+		return r.unprivileged(ctx)
+	}
+	if err := r.gatherFacts(ctx); err != nil {
+		return Result{}, err
+	}
+	r.decision = trust.Decide(r.Host.Gate, r.facts)
+	if err := r.recordDecision(); err != nil || r.decision.Outcome == trust.Ignore {
+		return Result{}, err
+	}
+
+	if err := r.begin(ctx); errors.Is(err, forge.ErrForbidden) && r.Event.Kind == forge.Changed {
+		return r.readOnly(ctx, err)
+	} else if err != nil {
+		return Result{}, r.abandon(ctx, err)
+	}
+	result, plan, err := r.carryOut(ctx)
+	if err != nil {
+		return result, r.abandon(ctx, err)
+	}
+	return r.publish(ctx, result, plan)
+}
+
+// begin starts the check before anything is spent, which also proves that the token can write.
+func (r *pullRequestRun) begin(ctx context.Context) error {
+	if !r.Publish || r.DryRun {
+		return nil
+	}
+	opts := publish.Options{
+		Forge: r.forge, Grant: r.decision.Grant, Style: r.Host.Publishing,
+		Sticky: r.sticky, Key: r.key, Record: r.record, Warn: r.Warn,
+	}
+	if r.facts.Trigger != trust.Queued {
+		opts.Number, opts.Target = r.pr.Number, r.pr.Target
+	}
+	opts.Sticky.State.Author = r.pr.Author.Login
+	r.publisher = publish.New(opts)
+
+	err := r.publisher.Begin(ctx)
+	if r.Terminal && errors.Is(err, forge.ErrForbidden) {
+		r.decision.Warnings = append(r.decision.Warnings, "this token cannot set a check, so the verdict is in the comment alone")
+		return nil
+	}
+	return err
+}
+
+func (r *pullRequestRun) carryOut(ctx context.Context) (Result, publish.Plan, error) {
+	planner := publish.Planner{Style: r.Host.Publishing, Decision: r.decision, Labels: r.pr.Labels}
+	switch {
+	case r.decision.Outcome == trust.Reply:
+		return Result{Report: r.denial()}, planner.Reply(), nil
+	case r.decision.Outcome == trust.Override:
+		return Result{}, planner.Override(), nil
+	case r.decision.Outcome != trust.Review:
+		return Result{Report: r.denial()}, planner.Denial(), nil
+	case r.facts.Trigger == trust.Queued:
+		return r.reviewQueued(ctx, planner)
+	default:
+		result, change, err := r.review(ctx)
+		if err != nil {
+			return Result{}, publish.Plan{}, err
+		}
+		return result, planner.Review(result.Report, change), r.record(result.record())
+	}
+}
+
+func (r *pullRequestRun) denial() *report.Report {
+	denial := &report.Report{Denial: r.decision.Reason, Subject: r.subject(), Notes: append([]string{r.decision.Remedy}, r.decision.Warnings...)}
+	denial.Conclude()
+	return denial
+}
+
+func (r *pullRequestRun) publish(ctx context.Context, result Result, plan publish.Plan) (Result, error) {
+	if r.publisher == nil {
+		if r.Publish && result.Report != nil {
+			for _, write := range plan.Describe() {
+				result.Report.Note("would " + write)
+			}
+		}
+		return result, result.settingsErr
+	}
+
+	var last state.Review
+	if r.decision.Outcome == trust.Review {
+		last = state.Review{Head: r.pr.Head, Target: r.pr.Target, At: r.began, Complete: result.Report.Complete()}
+	}
+	if err := r.publisher.Publish(ctx, plan, last); err != nil {
+		if result.Report != nil {
+			result.Report.Fail("not published: " + r.Masker.Mask(err.Error()))
+			result.Report.Conclude()
+		}
+		return result, err
+	}
+	result.Conclusion = plan.Check.Conclusion
+	return result, result.settingsErr
+}
+
+func (r *pullRequestRun) abandon(ctx context.Context, cause error) error {
+	if r.publisher == nil {
+		return cause
+	}
+	return r.publisher.Abandon(ctx, cause)
+}
+
+func (r *pullRequestRun) record(record audit.Record) error {
+	record.Repo, record.PullRequest = r.Event.Repo, max(r.pr.Number, r.Event.Number)
+	return r.Runner.record(record)
+}

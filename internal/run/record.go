@@ -1,0 +1,40 @@
+package run
+
+import (
+	"cmp"
+
+	"assay/internal/audit"
+)
+
+func (r Runner) record(record audit.Record) error {
+	if r.Audit == nil {
+		return nil
+	}
+	return r.Audit.Append(record)
+}
+
+func (r *pullRequestRun) recordDecision() error {
+	d := r.decision
+	return r.record(audit.Record{
+		Kind: audit.Decided, Event: cmp.Or(r.Event.Name, "terminal"), Head: r.facts.Head,
+		Requester: cmp.Or(r.facts.Requester.Login, r.Event.Sender.Login), Author: r.pr.Author.Login,
+		Decision: cmp.Or(string(d.Outcome), "ignore"), Reason: d.Reason, Grant: d.Grant.Names(),
+		VouchedBy: d.VouchedBy, OverriddenBy: d.OverriddenBy,
+	})
+}
+
+func (r *pullRequestRun) recordFailure(err error) error {
+	return r.record(audit.Record{Kind: audit.Failed, Event: r.Event.Name, Requester: r.Event.Sender.Login, Head: r.facts.Head, Reason: err.Error()})
+}
+
+func (result Result) record() audit.Record {
+	r := result.Report
+	entry := audit.Record{
+		Kind: audit.Reviewed, Base: r.Subject.Base, Head: r.Subject.Head, Policy: result.policy,
+		Guidance: r.Guidance, Verdict: string(r.Verdict), Spend: &r.Usage,
+	}
+	for _, s := range result.Settings.Overrides() {
+		entry.Settings = append(entry.Settings, audit.Setting{Key: s.Key, Value: s.Value, Source: s.Source})
+	}
+	return entry
+}

@@ -1,0 +1,83 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"assay/internal/budget"
+	"assay/internal/config"
+	"assay/internal/report"
+	"assay/internal/state"
+	"assay/internal/trust"
+)
+
+// countSpend fills in what earlier runs spent, once nothing else stands in a review's way.
+func (r *pullRequestRun) countSpend(ctx context.Context) {
+	trial := r.facts
+	trial.Spent = &trust.Spent{}
+	if !r.Host.Gate.Caps.Any() || trust.Decide(r.Host.Gate, trial).Outcome != trust.Review {
+		return
+	}
+	spent, err := r.spent(ctx)
+	if err != nil {
+		r.Warn("earlier runs could not be counted: " + err.Error())
+		return
+	}
+	r.facts.Spent = &spent
+}
+
+func (r *pullRequestRun) spent(ctx context.Context) (trust.Spent, error) {
+	total := r.sticky.State.Total()
+	spent := trust.Spent{Tokens: total.Tokens, USD: total.USD}
+	switch {
+	case r.Host.RulesOnly:
+		return trust.Spent{}, nil
+	case !r.Publish:
+		return spent, errors.New("a run that publishes nothing keeps no count")
+	case !r.key.Usable():
+		return spent, errors.New("there is no lasting secret to sign the count with; set ASSAY_STATE_KEY")
+	case r.sticky.Invalid != nil:
+		return spent, r.sticky.Invalid
+	case !r.Host.Gate.Caps.Hourly():
+		return spent, nil
+	}
+
+	since := r.began.Add(-time.Hour)
+	comments, err := r.forge.OwnCommentsSince(ctx, since, config.SummaryMarkers()...)
+	for _, comment := range comments {
+		// One edited comment must not lock everyone out of every other pull request.
+		if other, err := r.key.Open(comment.Number, comment.Body); err == nil {
+			runs := other.RunsSince(since)
+			if spent.RunsThisHour += runs; strings.EqualFold(other.Author, r.pr.Author.Login) {
+				spent.AuthorRunsThisHour += runs
+			}
+		}
+	}
+	return spent, err
+}
+
+// reserve puts the run on the count before its first call, where caps are set.
+func (r *pullRequestRun) reserve(ctx context.Context, worst budget.Ceiling) error {
+	if r.publisher == nil || !r.Host.Gate.Caps.Any() || !r.key.Usable() {
+		return nil
+	}
+	return r.publisher.Reserve(ctx, r.asRun(state.Spend{Tokens: worst.Tokens, USD: worst.USD}))
+}
+
+// settle replaces the reservation with what was spent.
+func (r *pullRequestRun) settle(usage report.Usage) {
+	spend := state.Spend{Tokens: usage.InputTokens + usage.OutputTokens}
+	if usage.CostUSD != nil {
+		spend.USD = *usage.CostUSD
+	}
+	if r.publisher != nil {
+		r.publisher.Settle(r.asRun(spend))
+	}
+}
+
+func (r *pullRequestRun) asRun(spend state.Spend) state.Run {
+	return state.Run{ID: strconv.FormatInt(r.began.UnixNano(), 36), At: r.began.UTC().Truncate(time.Second), Spend: spend}
+}

@@ -1,0 +1,62 @@
+package slash
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+func TestParseReview(t *testing.T) {
+	const none = "no command"
+	id := strings.Repeat("0a", 20)
+	for body, want := range map[string]string{
+		"/review":                                 "",
+		"\r\n  /Review \r\nThanks.":               "",
+		"/assay review":                           "",
+		"/review please":                          "",
+		"/review " + id:                           id,
+		"/review `" + strings.ToUpper(id) + "`":   id,
+		"/review https://x.test/o/r/commit/" + id: id,
+		"/review 0a0a0a0":                         "0a0a0a0",
+		"/review\n" + id:                          "",
+		"/reviewed":                               none,
+		"/review-later":                           none,
+		"> /review":                               none,
+		"```\n/review\n```":                       none,
+		"`/review`":                               none,
+		"    /review":                             none,
+		"\t/review":                               none,
+		"<!--\n/review\n-->":                      none,
+		"> They wrote:\n/review":                  none,
+		"You can start it by commenting /review .": none,
+		"": none,
+	} {
+		command, ok := ParseReview(body)
+		if !ok {
+			command.Commit = none
+		}
+		if command.Commit != want {
+			t.Errorf("%q: got %q, want %q", body, command.Commit, want)
+		}
+	}
+}
+
+func TestOnlyAnOpeningSlashIsACommand(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 10))
+	parts := []string{"/review", "\n", "\r", " ", "\t", ">", "```", "~~~", "<!--", "- ", "x", "\u200b"}
+	commands := 0
+	for range 20_000 {
+		var body string
+		for range random.IntN(6) {
+			body += parts[random.IntN(len(parts))]
+		}
+		if _, ok := ParseReview(body); ok {
+			if commands++; !strings.HasPrefix(strings.TrimLeft(body, " \t\r\n"), "/review") {
+				t.Fatalf("%q is a command", body)
+			}
+		}
+	}
+	if commands == 0 {
+		t.Error("nothing was a command")
+	}
+}
