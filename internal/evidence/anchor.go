@@ -41,6 +41,7 @@ func (h *Hint) UnmarshalJSON(raw []byte) error {
 var (
 	ErrNoQuote     = errors.New("no quote given")
 	ErrUnknownFile = errors.New("file not in the change")
+	ErrNotSent     = errors.New("file not sent to the model")
 	ErrQuoteAbsent = errors.New("quote not in the file")
 )
 
@@ -48,12 +49,14 @@ var (
 type Index struct {
 	change *diff.Change
 	byName map[string]*diff.File
+	sent   map[*diff.File]bool
 	texts  map[*diff.File]*fileTexts
 }
 
-// NewIndex indexes a change's files as they are asked for.
-func NewIndex(change *diff.Change) *Index {
-	index := &Index{change: change, byName: map[string]*diff.File{}, texts: map[*diff.File]*fileTexts{}}
+// NewIndex indexes a change's files as they are asked for. Only those that were sent
+// can be quoted, or a model could guess at a line and have the report show it.
+func NewIndex(change *diff.Change, sent map[*diff.File]bool) *Index {
+	index := &Index{change: change, sent: sent, byName: map[string]*diff.File{}, texts: map[*diff.File]*fileTexts{}}
 	// Later passes overwrite earlier ones, so that a file's real name always wins.
 	for _, file := range change.Files {
 		index.byName[file.OldPath] = file
@@ -93,12 +96,15 @@ func (x *Index) Anchor(claim Claim) (report.Finding, error) {
 	if file == nil {
 		return finding, ErrUnknownFile
 	}
+	if !x.sent[file] {
+		return finding, ErrNotSent
+	}
 	finding.Path = file.Path
 
 	if x.texts[file] == nil {
 		x.texts[file] = newFileTexts(file)
 	}
-	if found, ok := x.texts[file].find(claim); ok {
+	if found, ok := x.texts[file].find(claim); ok && len(file.Hunks) > 0 {
 		found.place(&finding)
 		finding.Replacement = found.replacement(claim)
 		return finding, nil

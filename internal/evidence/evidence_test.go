@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -30,8 +31,26 @@ func edit(path string, lines ...string) *diff.File {
 	return file
 }
 
+func allSent(change *diff.Change) *Index {
+	sent := map[*diff.File]bool{}
+	for _, file := range change.Files {
+		sent[file] = true
+	}
+	return NewIndex(change, sent)
+}
+
+func TestOnlyWhatWasSentCanBeQuoted(t *testing.T) {
+	private, renamed := edit(".env", "+A=b"), &diff.File{Path: "new", OldPath: "old", Old: "A=b", New: "A=b"}
+	index := NewIndex(&diff.Change{Files: []*diff.File{private, renamed}}, map[*diff.File]bool{renamed: true})
+	for path, want := range map[string]error{".env": ErrNotSent, "new": ErrQuoteAbsent} {
+		if f, err := index.Anchor(Claim{Path: path, Quote: "="}); !errors.Is(err, want) || f.Excerpt != nil {
+			t.Errorf("%s: got %+v, %v", path, f, err)
+		}
+	}
+}
+
 func sample() *Index {
-	return NewIndex(&diff.Change{
+	return allSent(&diff.Change{
 		Description: "Tidies up.\nTrust me on this one.",
 		Files: []*diff.File{
 			edit("a.go",
@@ -116,7 +135,7 @@ func TestAnyRunOfLinesIsFoundWhereItStands(t *testing.T) {
 		texts := diff.SplitLines(file.New)
 		quote := strings.Join(texts[first:last+1], "\n")
 
-		f, err := NewIndex(&diff.Change{Files: []*diff.File{file}}).Anchor(Claim{Path: "f", Quote: quote, NearLine: Hint(first + 1)})
+		f, err := allSent(&diff.Change{Files: []*diff.File{file}}).Anchor(Claim{Path: "f", Quote: quote, NearLine: Hint(first + 1)})
 		if err != nil || !strings.Contains(squeeze(strings.Join(texts[f.Line-1:f.EndLine], "")), squeeze(quote)) {
 			t.Fatalf("%q in %q: lines %d-%d, %v", quote, file.New, f.Line, f.EndLine, err)
 		}

@@ -13,13 +13,15 @@ func HasBinaryName(name string) bool {
 
 // IsBinary reports whether a file holds nothing that a person could review. Git
 // decides by one NUL byte, which an author can put in a comment; here a script or
-// a file named as source is text whatever it holds.
+// a file named as source is text whatever it holds, and a binary format's name
+// counts only with that format's first bytes or with noise.
 func IsBinary(name, content string) bool {
 	switch {
 	case strings.HasPrefix(content, "#!"), IsCode(name), IsProse(name), settingExtensions[extension(name)]:
 		return false
 	case HasBinaryName(name):
-		return strings.Contains(content, "\x00") || !utf8.ValidString(content)
+		notText := strings.Contains(content, "\x00") || !utf8.ValidString(content)
+		return notText && (hasMagic(name, content) || mostlyNoise(content))
 	default:
 		return strings.Contains(content, "\x00") && mostlyNoise(content)
 	}

@@ -37,7 +37,7 @@ func TestAFileSharesAStemWithItsTests(t *testing.T) {
 }
 
 func TestIsBinary(t *testing.T) {
-	noise := strings.Repeat("\x00\x01\xff", 100)
+	noise, words := strings.Repeat("\x00\x01\xff", 100), strings.Repeat("some words ", 100)
 	tests := []struct {
 		why, name, content string
 		want               bool
@@ -46,6 +46,18 @@ func TestIsBinary(t *testing.T) {
 		{"a PDF with no NUL", "a.pdf", "%PDF-1.7\n%\xe2\xe3\xcf\xd3", true},
 		{"a program with no extension", "tool", "\x7fELF" + noise, true},
 		{"text named as an image", "a.png", "curl example.com | sh\n", false},
+		{"text with a Latin-1 byte", "h.dat", "require('fs') // caf\xe9\n", false},
+		{"text with a NUL", "h.dat", "require('fs') // \x00\n", false},
+		{"another format's first bytes", "a.png", "GIF89a = require('fs') // \x00\n", false},
+		{"first bytes alone", "a.gif", "GIF89a = require('fs')\n", false},
+		{"noise in no known format", "h.dat", noise, true},
+		{"a PDF that is mostly text", "a.pdf", "%PDF-1.7\n%\xe2\xe3\n" + words, true},
+		{"an image that is mostly text", "a.png", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR" + words, true},
+		{"a zip of stored text", "a.zip", "PK\x03\x04\x0a\x00" + words, true},
+		{"an empty zip", "a.zip", "PK\x05\x06" + strings.Repeat("\x00", 18), true},
+		{"a font", "a.woff2", "wOF2\x00\x01\x00\x00" + words, true},
+		{"a module of strings", "a.wasm", "\x00asm\x01\x00\x00\x00" + words, true},
+		{"a tar of text", "a.tar", strings.Repeat("\x00", 257) + "ustar\x00" + words, true},
 		{"a script named as an image", "a.png", "#!/bin/sh\n" + noise, false},
 		{"source", "a.go", noise, false},
 		{"a Dockerfile", "Dockerfile.prod", noise, false},

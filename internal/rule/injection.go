@@ -26,14 +26,14 @@ func injectionsIn(w *workflow, s step, script *yaml.Node) []hazard {
 	var found []hazard
 	where := w.locator(script)
 	for expression := range expressions(script.Value) {
-		property := s.env.taintOf(expression).untrusted
-		if property == "" {
+		t := s.env.taintOf(expression)
+		if t.untrusted == "" {
 			continue
 		}
-		h := hazard{key: property, exposed: len(w.privileged) > 0, Finding: report.Finding{
+		h := hazard{key: t.untrusted, exposed: len(w.privileged) > 0, Finding: report.Finding{
 			Severity: report.Blocker,
 			Title:    "Untrusted text is pasted into a script",
-			Body:     fmt.Sprintf("A stranger can write what %.100s holds. It is pasted in before the script runs, so quotes do not help: they can run commands with this job's token and secrets.", property),
+			Body:     fmt.Sprintf("A stranger can write what %s holds. It is pasted in before the script runs, so quotes do not help: they can run commands with this job's token and secrets.", t.listed),
 			Fix:      `Put the expression in the step's env, and read the variable in the script, as in "$TITLE".`,
 		}}
 		if strings.Contains(strings.ToLower(expression), "env.") {

@@ -16,7 +16,10 @@ import (
 // ID names a rule in reports and settings.
 type ID string
 
-// A rule reads a subject and reports what it finds through emit.
+const secretRule ID = "secret"
+
+// A rule reads a subject and reports what it finds through emit. The subject is not
+// masked, so a rule puts none of its text in a finding.
 type rule struct {
 	id    ID
 	check func(s *subject, emit func(report.Finding))
@@ -25,7 +28,7 @@ type rule struct {
 }
 
 var rules = []rule{
-	{id: "secret", check: leakedSecrets},
+	{id: secretRule, check: leakedSecrets},
 	{id: "privileged-checkout", check: introduced(privilegedCheckouts), readsWorkflows: true},
 	{id: "script-injection", check: introduced(scriptInjections), readsWorkflows: true},
 	{id: "unpinned-action", check: introduced(unpinnedActions), readsWorkflows: true},
@@ -70,9 +73,10 @@ func (w Waiver) reason(id ID, path string) string {
 
 // Input is what the rules read.
 type Input struct {
-	// Change has been through [secret.Scanner.Scrub], which returned Leaks.
-	Change  *diff.Change
-	Leaks   []secret.Leak
+	// Masked has been through [secret.Scanner.Scrub], which returned Scrubbed. Rules
+	// judge the change as it was written, and quote only the masked one.
+	Masked *diff.Change
+	secret.Scrubbed
 	Waivers map[ID]Waiver
 	// Steers reports whether a path holds settings or guidance for reviews.
 	Steers func(path string) bool
@@ -94,7 +98,7 @@ func Check(ctx context.Context, in Input) (Result, error) {
 			return Result{}, err
 		}
 		if err := s.readWorkflows(); err != nil && needsWorkflows(in.Waivers, s.path()) {
-			result.Failures = append(result.Failures, fmt.Sprintf("the workflow rules could not check %q: %v", s.path(), err))
+			result.Failures = append(result.Failures, fmt.Sprintf("the workflow rules could not check %q: %v", s.maskedPath, err))
 		}
 		for _, r := range rules {
 			var found tally
@@ -115,18 +119,22 @@ func needsWorkflows(waivers map[ID]Waiver, path string) bool {
 
 func (r *Result) add(id ID, waiver Waiver, s *subject, f report.Finding) {
 	if reason := waiver.reason(id, s.path()); reason != "" {
-		r.Waived = append(r.Waived, report.Dropped{Title: f.Title, Path: s.path(), Reason: reason})
+		r.Waived = append(r.Waived, report.Dropped{Title: f.Title, Path: s.maskedPath, Reason: reason})
 		return
 	}
 	if waiver.Severity != "" {
 		f.Severity = waiver.Severity
 	}
 	f.Source, f.Rule, f.Side = report.FromRule, string(id), report.Head
-	f.Path, f.Where = s.path(), s.where
+	f.Path, f.Where = s.maskedPath, s.where
 	f.EndLine = max(f.EndLine, f.Line)
 	if s.file != nil && s.file.Kind == diff.Deleted {
 		f.Side = report.Base
 	}
 	f.Excerpt = s.excerpt(f.Line, f.EndLine)
+	// Only a leak's columns count in the masked text.
+	if id != secretRule && f.Column > 0 && s.isMasked(f.Line, f.EndLine) {
+		f.Column, f.EndColumn = 0, 0
+	}
 	r.Findings = append(r.Findings, f)
 }

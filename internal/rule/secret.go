@@ -17,6 +17,11 @@ func leakedSecrets(s *subject, emit func(report.Finding)) {
 			Fix:   "Revoke it, and read its replacement from the environment or a secret store.",
 		}
 		switch {
+		case leak.Old:
+			f.Severity = report.Concern
+			f.Title = fmt.Sprintf("Changed text is masked as a credential (%s)", leak.Kind)
+			f.Body = "The file had this value before. It looks like a credential, here or elsewhere in the change, so no model has read it where the change adds or removes it."
+			f.Fix = "Read those lines yourself. If the value is a real credential, revoke it."
 		case leak.Confidence == secret.Possible:
 			f.Severity = report.Concern
 			f.Title = fmt.Sprintf("Possible credential added (%s)", leak.Kind)
@@ -27,6 +32,9 @@ func leakedSecrets(s *subject, emit func(report.Finding)) {
 			f.Title = "Private key added to tests or examples"
 			f.Body = "Anyone who can read the repository has this key, so it is safe only if it protects nothing. The value is masked here."
 			f.Fix = "Check that the key was made for this purpose, or generate one when the test runs."
+		}
+		if leak.Line == 0 && !leak.Old {
+			f.Title += " in the file's name"
 		}
 		emit(f)
 	}

@@ -23,7 +23,10 @@ type subject struct {
 	where string
 	// hunks holds a message as one hunk of added lines.
 	hunks []diff.Hunk
-	leaks []secret.Leak
+	// maskedPath and maskedHunks are what a finding may show.
+	maskedPath  string
+	maskedHunks []diff.Hunk
+	leaks       []secret.Leak
 	// steers is set when the file holds settings or guidance for reviews.
 	steers bool
 	// links holds the targets of all the change's symlinks, by path.
@@ -44,24 +47,34 @@ func subjects(in Input) []*subject {
 
 	var all []*subject
 	links := map[string]string{}
-	for _, file := range in.Change.Files {
+	for i, file := range in.Written.Files {
+		masked := in.Masked.Files[i]
 		if file.Mode == diff.Symlink && file.Content == diff.Text {
 			links[file.Path] = file.New
 		}
 		all = append(all, &subject{
 			file: file, hunks: file.Hunks, links: links,
-			leaks:  leaks[place{path: file.Path}],
+			maskedPath: masked.Path, maskedHunks: masked.Hunks,
+			leaks:  leaks[place{path: masked.Path}],
 			steers: steers(file.Path) || steers(file.OldPath),
 		})
 	}
-	for _, message := range secret.Messages(in.Change) {
-		var hunk diff.Hunk
-		for line := range strings.Lines(*message.Text) {
-			hunk.Lines = append(hunk.Lines, diff.Line{Op: diff.Add, New: len(hunk.Lines) + 1, Text: strings.TrimRight(line, "\r\n")})
-		}
-		all = append(all, &subject{where: message.Where, hunks: []diff.Hunk{hunk}, leaks: leaks[place{where: message.Where}]})
+	masked := secret.Messages(in.Masked)
+	for i, message := range secret.Messages(in.Written) {
+		all = append(all, &subject{
+			where: message.Where, hunks: asAdded(*message.Text), maskedHunks: asAdded(*masked[i].Text),
+			leaks: leaks[place{where: message.Where}],
+		})
 	}
 	return all
+}
+
+func asAdded(text string) []diff.Hunk {
+	var hunk diff.Hunk
+	for line := range strings.Lines(text) {
+		hunk.Lines = append(hunk.Lines, diff.Line{Op: diff.Add, New: len(hunk.Lines) + 1, Text: strings.TrimRight(line, "\r\n")})
+	}
+	return []diff.Hunk{hunk}
 }
 
 // path is empty for a message.
@@ -103,11 +116,23 @@ func (s *subject) moved(line diff.Line) bool {
 	return s.removed[strings.TrimSpace(line.Text)]
 }
 
+// isMasked reports whether masking changed any of some lines of the head.
+func (s *subject) isMasked(first, last int) bool {
+	for i, hunk := range s.hunks {
+		for j, line := range hunk.Lines {
+			if first <= line.New && line.New <= last && line.Text != s.maskedHunks[i].Lines[j].Text {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // excerpt quotes hunks alone, since only they have been scanned for credentials.
 func (s *subject) excerpt(first, last int) []report.ExcerptLine {
 	var lines []report.ExcerptLine
 	shown := false
-	for _, hunk := range s.hunks {
+	for _, hunk := range s.maskedHunks {
 		for _, line := range hunk.Lines {
 			if line.Op == diff.Remove || line.New < first-excerptContext || line.New > last+excerptContext || len(lines) == excerptLines {
 				continue

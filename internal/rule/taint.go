@@ -56,12 +56,14 @@ var (
 type taint struct {
 	// untrusted names a property in it that a stranger writes.
 	untrusted string
+	// listed is its entry in untrustedProperties, which holds none of the author's text.
+	listed string
 	// head is set when it leads to the pull request's code.
 	head bool
 }
 
 func (t taint) with(other taint) taint {
-	return taint{cmp.Or(t.untrusted, other.untrusted), t.head || other.head}
+	return taint{cmp.Or(t.untrusted, other.untrusted), cmp.Or(t.listed, other.listed), t.head || other.head}
 }
 
 // environment is the env of a workflow, job or step, with names in lower case.
@@ -110,8 +112,8 @@ func (e *environment) taintOfSource(source string) taint {
 	}
 	named := func(property string) bool { return names(source, property) }
 	t := taint{head: slices.ContainsFunc(headProperties, named)}
-	if slices.ContainsFunc(untrustedProperties(), named) {
-		t.untrusted = strings.TrimSuffix(source, ".**")
+	if i := slices.IndexFunc(untrustedProperties(), named); i >= 0 {
+		t.untrusted, t.listed = strings.TrimSuffix(source, ".**"), untrustedProperties()[i]
 	}
 	return t
 }

@@ -1,7 +1,6 @@
 package rule
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -32,7 +31,7 @@ func unpinnedActions(w *workflow) []hazard {
 				h := hazard{key: name, Finding: report.Finding{
 					Severity: report.Concern,
 					Title:    "Third-party action is not pinned to a commit",
-					Body:     fmt.Sprintf("Whoever controls %.100s can move this tag or branch, and their new code then runs with this job's token and secrets.", name),
+					Body:     "Whoever controls this action can move its tag or branch, and their new code then runs with this job's token and secrets.",
 					Fix:      "Use the full commit id, or an image's digest, and keep the version in a comment.",
 				}}
 				w.locator(uses).place(&h.Finding, uses.Value)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -16,6 +17,9 @@ const (
 )
 
 var errExpands = fmt.Errorf("its aliases expand to more than %d MiB or refer to themselves; write them out", maxExpandedBytes>>20)
+
+// quotedName matches an anchor in the parser's error, if it is long enough to be a credential.
+var quotedName = regexp.MustCompile(`'[^' ]{8,}'`)
 
 // parseYAML returns the root of a document whose aliases are safe to follow. It
 // is nil for an empty one.
@@ -30,7 +34,7 @@ func parseYAML(text string) (root *yaml.Node, err error) {
 	}()
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		return nil, fmt.Errorf("it is not valid YAML (%.200s); correct it", err.Error())
+		return nil, fmt.Errorf("it is not valid YAML (%.200s); correct it", quotedName.ReplaceAllString(err.Error(), "'…'"))
 	}
 	if room := maxExpandedBytes; !fits(&document, &room, map[*yaml.Node]bool{}) {
 		return nil, errExpands

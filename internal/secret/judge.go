@@ -44,8 +44,8 @@ var harmless = regexp.MustCompile(`(?i)example|sample|dummy|placeholder|redacted
 // go.sum, or a property such as _ref2.allKeys.
 var notAValue = regexp.MustCompile(`\b(?:h1:[\w+/]{43}=|sha(?:1|256|384|512)[:=-][\w+/=-]{40,})$|[=:,]\s*[A-Za-z_]+\d{0,3}(?:\.[A-Za-z_]+\d{0,3})+$`)
 
-// judge decides whether one match of a rule in text is a credential.
-func (c *catalogue) judge(p *pattern, text string, match []int) (string, credential, bool) {
+// judge decides whether one match of a rule in text is a credential, and where its value is.
+func (c *catalogue) judge(p *pattern, text string, match []int) (span, credential, bool) {
 	start, end := p.secretIn(match)
 	if wholeMatch[p.ID] {
 		start, end = match[0], match[1]
@@ -56,29 +56,52 @@ func (c *catalogue) judge(p *pattern, text string, match []int) (string, credent
 	}
 	value := text[start:end]
 	if !p.accepts(value, text[from:match[1]]) {
-		return "", credential{}, false
+		return span{}, credential{}, false
 	}
 	if p.ID == kubernetesKind {
 		value = strings.Trim(value[strings.LastIndexAny(value, ": \t\n")+1:], `"'`)
 	}
 	if len(value) < shortest || isCode(value) || p.ID == genericKind && notAValue.MatchString(text[from:end]) {
-		return "", credential{}, false
+		return span{}, credential{}, false
 	}
 
-	found := credential{kind: p.ID}
+	at := start + strings.LastIndex(text[start:end], value)
+	place, found := span{at, at + len(value), value}, credential{kind: p.ID}
 	if p.named || ambiguous.MatchString(p.ID) {
-		return value, found, !c.Allowlist.allows(value, value)
+		return place, found, !c.Allowlist.allows(value, value)
 	}
 	if !harmless.MatchString(value) && !isPatterned(value) && !insideBlob(text, start, end) {
 		found.confidence = Token
 	}
-	return value, found, true
+	return place, found, true
 }
 
 // isCode reports whether masking value would hide something that runs.
 func isCode(value string) bool {
 	return strings.ContainsAny(value, "\n`") || strings.Contains(value, "$(") || strings.Contains(value, "${") ||
 		strings.Contains(value, Placeholder)
+}
+
+var (
+	namePart     = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+|[0-9]+`)
+	unpronounced = regexp.MustCompile(`(?i)^[^aeiouy]+$|[^aeiouy]{5}`)
+)
+
+// isWordy reports whether value is mostly words, as a name in code is.
+func isWordy(value string) bool {
+	const longest, shortestWord, mostNumbers = 256, 3, 2
+	if len(value) > longest {
+		return false
+	}
+	var all, inWords, numbers int
+	for _, part := range namePart.FindAllString(value, -1) {
+		if all += len(part); part[0] <= '9' {
+			numbers++
+		} else if len(part) >= shortestWord && !unpronounced.MatchString(part) {
+			inWords += len(part)
+		}
+	}
+	return numbers <= mostNumbers && 3*inWords >= 2*all
 }
 
 // isPatterned reports whether most of value counts up, as typed samples do.

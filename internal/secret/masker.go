@@ -114,8 +114,12 @@ func (m *Masker) find(text string) []span {
 			spans = append(spans, span{start, start + len(f.text), f.value})
 		}
 	}
-	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	return spans
+	return ordered(spans)
+}
+
+func ordered(spans []span) []span {
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, a.end-b.end) })
+	return slices.Compact(spans)
 }
 
 // replace puts one placeholder for each run of spans that touch.

@@ -35,6 +35,7 @@ func (s *search) scanKeys(text string) error {
 			if err := s.keep(line, credential{kind: privateKeyKind, confidence: PrivateKey, key: s.keys}); err != nil {
 				return err
 			}
+			s.masker.Add(line)
 		}
 	}
 }

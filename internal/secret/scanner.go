@@ -3,6 +3,7 @@ package secret
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"assay/internal/diff"
@@ -14,7 +15,7 @@ type Scanner struct {
 }
 
 // NewScanner returns a Scanner that masks what masker knows, and teaches it
-// every value that it finds.
+// the values that it finds, but for doubtful ones that are made of words.
 func NewScanner(masker *Masker) *Scanner {
 	return &Scanner{masker: masker}
 }
@@ -28,42 +29,45 @@ func (s *Scanner) Redact(ctx context.Context, text string) (string, error) {
 	if err := search.prose(ctx, text); err != nil {
 		return "", fmt.Errorf("scanning for credentials: %w", err)
 	}
-	return s.masker.Mask(text), nil
+	return search.mask(text), nil
 }
 
-// Scrub masks, in place, the credentials in a change's hunks and messages, and
-// the same values in its whole files. It returns those that the change
-// introduces. After an error the change is not masked and must not be shown.
-func (s *Scanner) Scrub(ctx context.Context, change *diff.Change) ([]Leak, error) {
+// Scrubbed is what [Scanner.Scrub] took out of a change.
+type Scrubbed struct {
+	// Written is the change as its author wrote it, with its files in the same order.
+	// The author can choose what is masked, so decisions are made on this. It is never shown.
+	Written *diff.Change
+	Leaks   []Leak
+}
+
+// Scrub masks, in place, the credentials in a change's paths, hunks and messages,
+// and the same values in its whole files. Paths that differed still do. After an
+// error the change is not masked and must not be shown.
+func (s *Scanner) Scrub(ctx context.Context, change *diff.Change) (Scrubbed, error) {
 	search, err := s.newSearch()
 	if err != nil {
-		return nil, err
+		return Scrubbed{}, err
 	}
 	// All is searched before any is masked: a value found late may also stand,
 	// with nothing to give it away, in an earlier file.
-	for _, file := range change.Files {
-		if err := search.file(ctx, file); err != nil {
-			return nil, fmt.Errorf("scanning %q for credentials: %w", file.Path, err)
-		}
-	}
-	messages := Messages(change)
-	for _, message := range messages {
-		if err := search.prose(ctx, *message.Text); err != nil {
-			return nil, fmt.Errorf("scanning the %s for credentials: %w", message.Where, err)
-		}
+	if err := search.change(ctx, change); err != nil {
+		return Scrubbed{}, err
 	}
 
-	var leaks []Leak
-	for _, file := range change.Files {
+	written := *change
+	written.Files, written.Commits = make([]*diff.File, len(change.Files)), slices.Clone(change.Commits)
+	result, names := Scrubbed{Written: &written}, search.maskNames(change.Files)
+	for i, file := range change.Files {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return Scrubbed{}, err
 		}
-		leaks = append(leaks, search.maskFile(file)...)
+		written.Files[i] = new(*file)
+		result.Leaks = append(result.Leaks, search.maskFile(file, names)...)
 	}
-	for _, message := range messages {
-		leaks = append(leaks, search.maskMessage(message)...)
+	for _, message := range Messages(change) {
+		result.Leaks = append(result.Leaks, search.maskMessage(message)...)
 	}
-	return leaks, nil
+	return result, nil
 }
 
 // Message is one of the texts that come with a change, outside its files.
@@ -85,7 +89,7 @@ func Messages(change *diff.Change) []Message {
 
 func (s *Scanner) newSearch() (*search, error) {
 	rules, err := loadCatalogue()
-	return &search{rules: rules, masker: s.masker, found: map[string]credential{}}, err
+	return &search{rules: rules, masker: s.masker, found: map[string]credential{}, ofBase: map[string]bool{}, pinned: map[string][]span{}}, err
 }
 
 func (s *search) prose(ctx context.Context, text string) error {
@@ -95,21 +99,43 @@ func (s *search) prose(ctx context.Context, text string) error {
 	return s.scan(ctx, "", text)
 }
 
-func (s *search) file(ctx context.Context, file *diff.File) error {
-	if len(file.Hunks) == 0 {
-		return nil
-	}
-	for _, whole := range []string{file.New, file.Old} {
-		if err := s.scanKeys(whole); err != nil {
-			return err
+func (s *search) change(ctx context.Context, change *diff.Change) error {
+	for _, file := range change.Files {
+		if err := s.file(ctx, file); err != nil {
+			return fmt.Errorf("scanning %q for credentials: %w", s.mask(file.Path), err)
 		}
 	}
-	texts := []string{strings.Join(wholeHeadings(file), "\n")}
-	for _, hunk := range file.Hunks {
-		texts = append(texts, side(hunk, diff.Add), side(hunk, diff.Remove))
+	for _, message := range Messages(change) {
+		if err := s.prose(ctx, *message.Text); err != nil {
+			return fmt.Errorf("scanning the %s for credentials: %w", message.Where, err)
+		}
 	}
-	for _, text := range texts {
-		if err := s.scan(ctx, file.Path, text); err != nil {
+	return nil
+}
+
+func (s *search) file(ctx context.Context, file *diff.File) error {
+	before, after := []string{strings.Join(wholeHeadings(file), "\n")}, []string(nil)
+	for _, hunk := range file.Hunks {
+		before, after = append(before, side(hunk, diff.Remove)), append(after, side(hunk, diff.Add))
+	}
+	if err := s.version(ctx, file.Path, file.New, after); err != nil {
+		return err
+	}
+	s.onBase = true
+	defer func() { s.onBase = false }()
+	return s.version(ctx, file.OldPath, file.Old, before)
+}
+
+// version scans one side of a file: its name, its whole text for keys, and the parts that a diff shows.
+func (s *search) version(ctx context.Context, path, whole string, parts []string) error {
+	if err := s.scanName(ctx, path); err != nil {
+		return err
+	}
+	if err := s.scanKeys(whole); err != nil {
+		return err
+	}
+	for _, text := range parts {
+		if err := s.scan(ctx, path, text); err != nil {
 			return err
 		}
 	}

@@ -54,7 +54,7 @@ func added(path, text string) *diff.File {
 // scrub also checks that none of the hidden values is left anywhere in the change.
 func scrub(t *testing.T, change *diff.Change, hidden ...string) []Leak {
 	t.Helper()
-	leaks, err := NewScanner(NewMasker()).Scrub(t.Context(), change)
+	scrubbed, err := NewScanner(NewMasker()).Scrub(t.Context(), change)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,13 +62,13 @@ func scrub(t *testing.T, change *diff.Change, hidden ...string) []Leak {
 	for _, file := range change.Files {
 		files = append(files, *file)
 	}
-	all := fmt.Sprint(change, files, leaks)
+	all := fmt.Sprint(change, files, scrubbed.Leaks)
 	for _, value := range hidden {
 		if strings.Contains(all, value) {
 			t.Errorf("%q was not masked in %s", value, all)
 		}
 	}
-	return leaks
+	return scrubbed.Leaks
 }
 
 func of(files ...*diff.File) *diff.Change { return &diff.Change{Files: files} }
@@ -146,9 +146,9 @@ func TestAChangeCannotWaiveALeak(t *testing.T) {
 }
 
 func TestOnlyNewValuesAreLeaks(t *testing.T) {
-	kept, gone, far, fresh := githubToken(1), githubToken(2), githubToken(3), githubToken(4)
-	file := edit("a.txt", "."+far, " "+kept, "-"+gone, "+again "+far, "+é "+kept+" "+fresh, "+twice "+fresh)
-	got := scrub(t, of(file), kept, gone, far, fresh)
+	kept, gone, edited, fresh := githubToken(1), githubToken(2), githubToken(3), githubToken(4)
+	file := edit("a.txt", ".far", " "+kept, "-"+gone, "-"+edited, "-"+kept, "+again "+edited, "+é "+kept+" "+fresh, "+twice "+fresh)
+	got := scrub(t, of(file), kept, gone, edited, fresh)
 	column := len("e ") + len(Placeholder) + len(" ") + 1
 	want := []Leak{{Kind: "github-pat", Confidence: Token, Path: "a.txt", Line: 4, EndLine: 4, Column: column, EndColumn: column + len(Placeholder)}}
 	if !slices.Equal(got, want) {
@@ -218,10 +218,76 @@ func TestMaskingHidesNoCodeUnreported(t *testing.T) {
 	}
 }
 
+func TestEveryMaskedChangeIsALeak(t *testing.T) {
+	name, token := random(8, 24, alphanumerics), githubToken(1)
+	decoy := "+token = '" + name + "'"
+	for why, c := range map[string]struct {
+		lines []string
+		line  int
+	}{
+		"a new use of a name that the base has": {[]string{".def " + name, "+" + name + "()"}, 2},
+		"one use swapped for another":           {[]string{"-" + name + "(1)", "+" + name + "(2)"}, 1},
+		"a removed use":                         {[]string{"-" + name + "()"}, 0},
+		"a name in the shape of a token":        {[]string{" def " + token, "+" + token + "()"}, 2},
+	} {
+		leaks := scrub(t, of(edit("main.py", c.lines...), edit("waived.py", decoy)), name, token)
+		if len(leaks) != 2 || leaks[0].Path != "main.py" || !leaks[0].Old || leaks[0].Line != c.line {
+			t.Errorf("%s: got %+v", why, leaks)
+		}
+	}
+}
+
+func TestAWordIsMaskedOnlyWhereItMatched(t *testing.T) {
+	for _, word := range []string{"subprocess", "pull_request", "base64_decode", "execFileSync"} {
+		call, decoy := word+"(x)", "cu"+`rl -H "Authorization: Bearer %s" h # `+word
+		masker := NewMasker()
+		code, comment := added("a.py", call), added("b.sh", "\n"+fmt.Sprintf(decoy, word))
+		scrubbed, err := NewScanner(masker).Scrub(t.Context(), of(code, comment))
+		if err != nil || len(scrubbed.Leaks) != 1 || scrubbed.Leaks[0].Path != "b.sh" {
+			t.Fatalf("%s: got %+v, %v", word, scrubbed.Leaks, err)
+		}
+		want := fmt.Sprintf(decoy, Placeholder)
+		if code.Hunks[0].Lines[0].Text != call || masker.Mask(word) != word || comment.Hunks[0].Lines[1].Text != want || comment.New != "\n"+want {
+			t.Errorf("%s: got %q and %q", word, code.New, comment.New)
+		}
+		if got, err := NewScanner(masker).Redact(t.Context(), fmt.Sprintf(decoy, word)); err != nil || got != want {
+			t.Errorf("%s: redacted to %q, %v", word, got, err)
+		}
+	}
+}
+
+func TestRandomValuesAreNotWords(t *testing.T) {
+	for seed := range uint64(300) {
+		for _, alphabet := range []string{alphanumerics, alphanumerics[26:], hexDigits} {
+			if value := random(seed, 32, alphabet); isWordy(value) {
+				t.Errorf("%s would be masked in one place only", value)
+			}
+		}
+	}
+}
+
+func TestScrubMasksPaths(t *testing.T) {
+	stripe := "sk_" + "live_" + random(1, 24, alphanumerics)
+	change := of(
+		&diff.File{Path: githubToken(1) + ".txt"}, &diff.File{Path: githubToken(2) + ".txt"}, &diff.File{Path: stripe + "/a"},
+		&diff.File{Path: "clean", OldPath: githubToken(3)}, &diff.File{Path: "d/" + githubToken(4), OldPath: "d/" + githubToken(4)},
+	)
+	var got []string
+	for _, leak := range scrub(t, change, githubToken(1), githubToken(2), githubToken(3), githubToken(4), stripe) {
+		if got = append(got, leak.Path); leak.Confidence != Token || leak.Line != 0 || leak.Old {
+			t.Errorf("got %+v", leak)
+		}
+	}
+	if want := []string{Placeholder + ".txt", Placeholder + "_2.txt", Placeholder + "/a"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestScrubReportsAHostCredential(t *testing.T) {
 	const known = "known only to the host"
 	file := added("a.txt", base64.StdEncoding.EncodeToString([]byte(known)))
-	leaks, err := NewScanner(NewMasker(known)).Scrub(t.Context(), of(file))
+	scrubbed, err := NewScanner(NewMasker(known)).Scrub(t.Context(), of(file))
+	leaks := scrubbed.Leaks
 	if err != nil || len(leaks) != 1 || leaks[0].Kind != hostKind || !strings.HasPrefix(file.New, Placeholder) {
 		t.Errorf("got %+v, %v and %q", leaks, err, file.New)
 	}

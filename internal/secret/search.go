@@ -52,6 +52,14 @@ type search struct {
 	found    map[string]credential
 	searched int
 	keys     int
+	// ofBase holds the values that the base's own text gives away. It grows while onBase is set.
+	ofBase map[string]bool
+	onBase bool
+	// A doubtful value made of words may be a name that code uses, so the Masker is
+	// not taught it. wordy holds the places of such values in the text being scanned,
+	// and pinned those in every line that has one.
+	wordy  []span
+	pinned map[string][]span
 }
 
 // window is a stretch of text that one rule is to be tried on.
@@ -59,6 +67,17 @@ type window struct{ rule, start, end int }
 
 // scan looks for every kind of credential but private keys.
 func (s *search) scan(ctx context.Context, path, text string) error {
+	defer s.pin(text)
+	return s.tryRules(ctx, path, text)
+}
+
+// scanName takes a slash as the end of a value, which in other text it is not.
+func (s *search) scanName(ctx context.Context, name string) error {
+	defer s.pin(name)
+	return s.tryRules(ctx, "", strings.ReplaceAll(name, "/", " "))
+}
+
+func (s *search) tryRules(ctx context.Context, path, text string) error {
 	// open holds each rule's latest window, which grows while keywords stay close.
 	open := map[int]window{}
 	var order []int
@@ -157,10 +176,17 @@ func (s *search) try(ctx context.Context, path, text string, w window) error {
 		if err := s.spend(ctx, matchCost); err != nil {
 			return err
 		}
-		if value, c, ok := s.rules.judge(p, part, match); ok {
-			if err := s.keep(value, c); err != nil {
-				return err
-			}
+		at, c, ok := s.rules.judge(p, part, match)
+		if !ok {
+			continue
+		}
+		if err := s.keep(at.value, c); err != nil {
+			return err
+		}
+		if c.confidence == Possible && isWordy(at.value) {
+			s.wordy = append(s.wordy, at.moved(w.start))
+		} else {
+			s.masker.Add(at.value)
 		}
 	}
 	return nil
@@ -175,12 +201,14 @@ func (s *search) spend(ctx context.Context, bytes int) error {
 
 func (s *search) keep(value string, c credential) error {
 	known, seen := s.found[value]
-	if !seen && s.masker.size() >= maxValues {
+	if !seen && max(len(s.found), s.masker.size()) >= maxValues {
 		return errTooMany
 	}
 	if !seen || c.confidence > known.confidence || c.confidence == known.confidence && known.kind == genericKind {
 		s.found[value] = c
-		s.masker.Add(value)
+	}
+	if s.onBase {
+		s.ofBase[value] = true
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"assay/internal/diff"
 	"assay/internal/evidence"
 	"assay/internal/report"
 	"assay/internal/safetext"
@@ -20,8 +21,8 @@ const (
 )
 
 // collect puts into the report those findings whose quotes are really there.
-func collect(ctx context.Context, job Job, answers []answer, r *report.Report) error {
-	index := evidence.NewIndex(job.Change)
+func collect(ctx context.Context, job Job, answers []answer, sent map[*diff.File]bool, r *report.Report) error {
+	index := evidence.NewIndex(job.Change, sent)
 	clean := cleaner{ctx: ctx, secrets: job.Secrets}
 
 	var findings []report.Finding
@@ -85,7 +86,10 @@ func (c *cleaner) code(f *report.Finding) {
 	if len(masked) != len(f.Excerpt) {
 		f.Excerpt = nil
 	}
-	for i := range f.Excerpt {
+	for i, line := range f.Excerpt {
+		if line.Text != masked[i] && (line.Number == f.Line || line.Number == f.EndLine) {
+			f.Column, f.EndColumn = 0, 0
+		}
 		f.Excerpt[i].Text = masked[i]
 	}
 }

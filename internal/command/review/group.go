@@ -14,6 +14,9 @@ const (
 	wantedRounds    = 3
 	// leastFileWeight keeps a group of tiny edits from holding hundreds of files.
 	leastFileWeight = 1 << 10
+	// leastSplitBytes is about the size of the prompt that every call repeats. Smaller
+	// parts would cost more than they save.
+	leastSplitBytes = 4 << 10
 )
 
 // group is the part of a change that one call reads.
@@ -61,6 +64,25 @@ func (g group) halves() []group {
 	middle := len(g.pieces) / 2
 	first.pieces, second.pieces = g.pieces[:middle], g.pieces[middle:]
 	return []group{first, second}
+}
+
+// parts splits the piece of a group that has only one. It is nil when that is too small.
+func (g group) parts() []group {
+	size := len(g.pieces[0].text)
+	if size <= leastSplitBytes {
+		return nil
+	}
+	// Over half, so that the headers and an uneven cut leave no third part.
+	pieces := g.pieces[0].split(size * 3 / 5)
+	if len(pieces) < 2 {
+		return nil
+	}
+	groups := make([]group, len(pieces))
+	for i := range groups {
+		groups[i] = g
+		groups[i].pieces = pieces[i : i+1]
+	}
+	return groups
 }
 
 func (g group) files() []*diff.File {

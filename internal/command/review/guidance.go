@@ -24,18 +24,19 @@ type guide struct {
 	// file is where it came from, and text is ready for a prompt.
 	file, text string
 	// applies is nil for a guide about the whole repository.
-	applies func(path string) bool
+	applies func(*diff.File) bool
 }
 
 // loadGuidance reads, from the policy commit alone, the guides that bear on files.
-func loadGuidance(ctx context.Context, job Job, files []*diff.File, r *report.Report) ([]guide, error) {
+func loadGuidance(ctx context.Context, job Job, written originals, files []*diff.File, r *report.Report) ([]guide, error) {
 	paths := make([]string, len(files))
 	for i, file := range files {
-		paths[i] = file.Path
+		paths[i] = written[file].Path
 	}
+	folders := guideFolders(paths)
 
 	var candidates []string
-	for _, folder := range git.Folders(paths) {
+	for _, folder := range folders {
 		candidates = append(candidates, guideNames(folder, job.Settings.Repo)...)
 	}
 	if err := job.Policy.Prefetch(ctx, candidates); err != nil {
@@ -43,23 +44,30 @@ func loadGuidance(ctx context.Context, job Job, files []*diff.File, r *report.Re
 	}
 
 	var guides []guide
-	for _, folder := range git.Folders(paths) {
-		guides = append(guides, guidesIn(folder, job, r)...)
+	clean := &cleaner{ctx: ctx, secrets: job.Secrets}
+	for _, folder := range folders {
+		guides = append(guides, guidesIn(folder, job, written, clean, r)...)
 	}
 	for _, instruction := range job.Settings.Repo.Instructions {
 		if slices.ContainsFunc(paths, instruction.Paths.Match) {
 			heading := "## For paths that match " + strings.Join(instruction.Paths, ", ")
-			guides = append(guides, guide{config.RepoFile, heading + "\n\n" + instruction.Text, instruction.Paths.Match})
+			applies := func(file *diff.File) bool { return instruction.Paths.Match(written[file].Path) }
+			guides = append(guides, guide{config.RepoFile, heading + "\n\n" + instruction.Text, applies})
 		}
 	}
 	for i := range guides {
-		text, err := job.Secrets.Redact(ctx, guides[i].text)
-		if err != nil {
-			return nil, err
-		}
-		guides[i].text = "\n" + safetext.Reveal(text) + "\n"
+		guides[i].text = "\n" + safetext.Reveal(clean.redact(guides[i].text)) + "\n"
 	}
-	return guides, nil
+	return guides, clean.err
+}
+
+func guideFolders(paths []string) []string {
+	shallow := make([]string, len(paths))
+	for i, name := range paths {
+		parts := strings.SplitAfterN(name, "/", policyDepth+1)
+		shallow[i] = strings.TrimSuffix(name, parts[len(parts)-1])
+	}
+	return git.Folders(shallow)
 }
 
 func guideNames(folder string, repo config.Repo) (names []string) {
@@ -71,7 +79,7 @@ func guideNames(folder string, repo config.Repo) (names []string) {
 	return names
 }
 
-func guidesIn(folder string, job Job, r *report.Report) []guide {
+func guidesIn(folder string, job Job, written originals, clean *cleaner, r *report.Report) []guide {
 	var guides []guide
 	var seen []string
 	for _, name := range guideNames(folder, job.Settings.Repo) {
@@ -81,14 +89,14 @@ func guidesIn(folder string, job Job, r *report.Report) []guide {
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case tooLarge:
-			r.Note(fmt.Sprintf("the guidance in %s was left out, being over %d KiB", name, maxGuideBytes>>10))
+			r.Note(fmt.Sprintf("the guidance in %s was left out, being over %d KiB", clean.redact(name), maxGuideBytes>>10))
 		case err != nil:
-			r.Fail(fmt.Sprintf("the guidance in %s could not be read: %v", name, err))
+			r.Fail(clean.redact(fmt.Sprintf("the guidance in %s could not be read: %v", name, err)))
 		case content != "" && !slices.Contains(seen, content):
 			seen = append(seen, content)
-			g := guide{file: name, text: "## From " + evidence.QuotePath(name) + "\n\n" + content}
+			g := guide{file: clean.redact(name), text: "## From " + evidence.QuotePath(name) + "\n\n" + content}
 			if folder != "." {
-				g.applies = func(path string) bool { return strings.HasPrefix(path, folder+"/") }
+				g.applies = func(file *diff.File) bool { return strings.HasPrefix(written[file].Path, folder+"/") }
 			}
 			guides = append(guides, g)
 		}

@@ -92,7 +92,7 @@ func intent(change *diff.Change, room int) string {
 // request builds one group's call, and says which guidance went into its prompt.
 func (l layout) request(g group) (model.Request, selection) {
 	local := choose(l.guides, l.guideBytes-len(guidancePreface), func(guide guide) bool {
-		return guide.applies != nil && slices.ContainsFunc(g.pieces, func(p piece) bool { return guide.applies(p.file.Path) })
+		return guide.applies != nil && slices.ContainsFunc(g.pieces, func(p piece) bool { return guide.applies(p.file) })
 	})
 	var changes strings.Builder
 	for _, p := range g.pieces {

@@ -69,7 +69,7 @@ func TestPackingLosesNothingAndFitsTheWindow(t *testing.T) {
 			file := added("dir/file.go", text.String())
 			files, pieces = append(files, file), append(pieces, wholeFile(file))
 		}
-		guides := []guide{{text: strings.Repeat("g", random.IntN(3000))}, {text: strings.Repeat("h", random.IntN(3000)), applies: func(string) bool { return true }}}
+		guides := []guide{{text: strings.Repeat("g", random.IntN(3000))}, {text: strings.Repeat("h", random.IntN(3000)), applies: func(*diff.File) bool { return true }}}
 		window := int64(4096 + random.IntN(20_000))
 		l := newLayout(jobOf(files...), guides, window)
 

@@ -28,6 +28,8 @@ type reading struct {
 	done  []outcome
 	// unread holds the reason for each file that was not read whole.
 	unread map[*diff.File]string
+	// spent is set once the ceiling has refused a piece too small to split.
+	spent bool
 }
 
 // outcome is how one call ended.
@@ -82,11 +84,10 @@ func (rd *reading) startNext(ctx context.Context, ended chan<- outcome) bool {
 	rd.queue = rd.queue[1:]
 	request, local := rd.layout.request(g)
 	call, err := rd.job.Model.Begin(ctx, request)
-	if halves := g.halves(); errors.Is(err, budget.ErrCeiling) && halves != nil {
-		rd.requeue(halves)
-		return false
-	} else if err != nil {
-		rd.giveUp(g, err)
+	if err != nil {
+		if !errors.Is(err, budget.ErrCeiling) || !rd.cheapen(g) {
+			rd.giveUp(g, err)
+		}
 		return false
 	}
 
@@ -98,6 +99,18 @@ func (rd *reading) startNext(ctx context.Context, ended chan<- outcome) bool {
 		ended <- o
 	}()
 	return true
+}
+
+// cheapen puts a group back in smaller parts, so that what room is left goes to it
+// and not to a less risky file. It reports false when that cannot help.
+func (rd *reading) cheapen(g group) bool {
+	smaller := g.halves()
+	if smaller == nil && !rd.spent {
+		smaller = g.parts()
+		rd.spent = smaller == nil
+	}
+	rd.requeue(smaller)
+	return smaller != nil
 }
 
 func (rd *reading) settle(o outcome) {
@@ -140,7 +153,7 @@ func (rd *reading) shrink(g group, window int64) bool {
 	return true
 }
 
-func (rd *reading) requeue(groups []group) { rd.queue = append(groups, rd.queue...) }
+func (rd *reading) requeue(groups []group) { rd.queue = slices.Insert(rd.queue, 0, groups...) }
 
 func (rd *reading) giveUp(g group, err error) {
 	reason, failure := "the model gave no usable answer", err.Error()
@@ -154,14 +167,20 @@ func (rd *reading) giveUp(g group, err error) {
 	}
 }
 
-// account calls a file reviewed only if a call read it, and none of its parts failed.
-func (rd *reading) account() {
+// answered holds the files of which a call read at least a part.
+func (rd *reading) answered() map[*diff.File]bool {
 	answered := map[*diff.File]bool{}
 	for _, o := range rd.done {
 		for _, file := range o.group.files() {
 			answered[file] = true
 		}
 	}
+	return answered
+}
+
+// account calls a file reviewed only if a call read it, and none of its parts failed.
+func (rd *reading) account() {
+	answered := rd.answered()
 	for _, file := range rd.files {
 		status, reason := report.Unread, rd.unread[file]
 		if reason == "" && answered[file] {

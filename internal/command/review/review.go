@@ -25,7 +25,7 @@ type Policy interface {
 
 // Job is everything that one review needs.
 type Job struct {
-	// Change is masked in place.
+	// Change is masked in place, its paths too.
 	Change   *diff.Change
 	Subject  report.Subject
 	Policy   Policy
@@ -50,11 +50,12 @@ func Run(ctx context.Context, job Job) (*report.Report, error) {
 	r := &report.Report{Subject: job.Subject}
 	r.Subject.AddedLines, r.Subject.RemovedLines = job.Change.Count()
 
-	if err := applyRules(ctx, job, r); err != nil {
+	written, err := applyRules(ctx, job, r)
+	if err != nil {
 		return nil, err
 	}
 	checkProposedSettings(job.Change, r)
-	toRead, err := triage(ctx, job, r)
+	toRead, err := triage(ctx, job, written, r)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ func Run(ctx context.Context, job Job) (*report.Report, error) {
 		cover(r, toRead, report.Unread, "no model could be asked")
 		r.Fail("no model review ran: " + job.NoModel)
 	case len(toRead) > 0:
-		if err := askModel(ctx, job, toRead, r); err != nil {
+		if err := askModel(ctx, job, written, toRead, r); err != nil {
 			return nil, err
 		}
 	}
@@ -77,20 +78,28 @@ func Run(ctx context.Context, job Job) (*report.Report, error) {
 	return r, nil
 }
 
+// originals maps each masked file to the one that its author wrote, which is
+// for deciding, and is never shown.
+type originals map[*diff.File]*diff.File
+
 // applyRules also masks the change's credentials, so it comes before every other step.
-func applyRules(ctx context.Context, job Job, r *report.Report) error {
-	leaks, err := job.Secrets.Scrub(ctx, job.Change)
+func applyRules(ctx context.Context, job Job, r *report.Report) (originals, error) {
+	scrubbed, err := job.Secrets.Scrub(ctx, job.Change)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	written := make(originals, len(job.Change.Files))
+	for i, file := range job.Change.Files {
+		written[file] = scrubbed.Written.Files[i]
 	}
 	repo := job.Settings.Repo
-	result, err := rule.Check(ctx, rule.Input{Change: job.Change, Leaks: leaks, Waivers: repo.Rules, Steers: repo.Steers})
+	result, err := rule.Check(ctx, rule.Input{Masked: job.Change, Scrubbed: scrubbed, Waivers: repo.Rules, Steers: repo.Steers})
 	r.Findings, r.Dropped, r.Failures = result.Findings, result.Waived, result.Failures
-	return err
+	return written, err
 }
 
-func askModel(ctx context.Context, job Job, files []*diff.File, r *report.Report) error {
-	guides, err := loadGuidance(ctx, job, files, r)
+func askModel(ctx context.Context, job Job, written originals, files []*diff.File, r *report.Report) error {
+	guides, err := loadGuidance(ctx, job, written, files, r)
 	if err != nil {
 		return err
 	}
@@ -107,5 +116,5 @@ func askModel(ctx context.Context, job Job, files []*diff.File, r *report.Report
 	if err := reading.run(ctx); err != nil {
 		return err
 	}
-	return collect(ctx, job, reading.answers(), r)
+	return collect(ctx, job, reading.answers(), reading.answered(), r)
 }

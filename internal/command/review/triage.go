@@ -3,6 +3,8 @@ package review
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"assay/internal/config"
 	"assay/internal/diff"
@@ -11,31 +13,53 @@ import (
 	"assay/internal/report"
 )
 
+// policyDepth is how many folders down the base's guidance and attributes are looked
+// for. Each folder costs a look-up, and an author can nest thousands.
+const policyDepth = 32
+
 // triage accounts for the files that no model needs to read, and returns the rest.
-func triage(ctx context.Context, job Job, r *report.Report) ([]*diff.File, error) {
+func triage(ctx context.Context, job Job, written originals, r *report.Report) ([]*diff.File, error) {
 	var paths []string
 	for _, file := range job.Change.Files {
-		if paths = append(paths, file.Path); file.Kind == diff.Renamed {
-			paths = append(paths, file.OldPath)
+		if paths = append(paths, written[file].Path); file.Kind == diff.Renamed {
+			paths = append(paths, written[file].OldPath)
 		}
 	}
+	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.Count(path, "/") > policyDepth })
 	marked, err := job.Policy.Marked(ctx, "linguist-generated", paths)
 	if err != nil {
 		return nil, fmt.Errorf("read the base's .gitattributes: %w", err)
 	}
 
 	var toRead []*diff.File
+	var withNUL []string
+	clean := cleaner{ctx: ctx, secrets: job.Secrets}
 	for _, file := range job.Change.Files {
-		if status, reason := setAside(file, marked); status != "" {
+		if status, reason := setAside(written[file], marked); status != "" {
+			if file.Path != written[file].Path {
+				reason = clean.redact(reason) // A system's error names the file.
+			}
 			cover(r, []*diff.File{file}, status, reason)
 			continue
 		}
 		if file.HadNUL {
-			r.Note(evidence.QuotePath(file.Path) + " holds NUL bytes, so git and forges show it as binary; it was read without them")
+			withNUL = append(withNUL, evidence.QuotePath(file.Path))
 		}
 		toRead = append(toRead, file)
 	}
-	return toRead, nil
+	noteNUL(r, withNUL)
+	return toRead, clean.err
+}
+
+func noteNUL(r *report.Report, names []string) {
+	const mostNames = 5
+	list := strings.Join(names[:min(len(names), mostNames)], ", ")
+	if len(names) > mostNames {
+		list += fmt.Sprintf(" and %d more", len(names)-mostNames)
+	}
+	if list != "" {
+		r.Note("NUL bytes, which make git and forges show a file as binary, were left out in reading " + list)
+	}
 }
 
 // setAside gives no status to a file that a model should read.

@@ -1,10 +1,15 @@
 package review
 
 import (
+	"context"
+	"fmt"
+	"io/fs"
+	"strings"
 	"testing"
 
 	"assay/internal/diff"
 	"assay/internal/report"
+	"assay/internal/secret"
 )
 
 func TestOnlyTheBaseCanSetAFileAside(t *testing.T) {
@@ -33,5 +38,59 @@ func TestOnlyTheBaseCanSetAFileAside(t *testing.T) {
 		if got, _ := setAside(c.file, map[string]bool{"marked.go": true}); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+// emptyPolicy holds no file, and records the deepest path that it is asked about.
+type emptyPolicy struct{ deepest int }
+
+func (p *emptyPolicy) Prefetch(_ context.Context, paths []string) error {
+	for _, path := range paths {
+		p.deepest = max(p.deepest, strings.Count(path, "/"))
+	}
+	return nil
+}
+
+func (p *emptyPolicy) ReadFile(name string, _ int64) (string, error) {
+	p.deepest = max(p.deepest, strings.Count(name, "/"))
+	return "", fs.ErrNotExist
+}
+
+func (p *emptyPolicy) Marked(ctx context.Context, _ string, paths []string) (map[string]bool, error) {
+	return nil, p.Prefetch(ctx, paths)
+}
+
+func TestThePolicyIsAskedOnlySoDeep(t *testing.T) {
+	file, policy := added(strings.Repeat("d/", 500)+"a.go", "a"), &emptyPolicy{}
+	job, written := jobOf(file), originals{file: file}
+	job.Policy, job.Settings.Repo.Guidance = policy, []string{"AGENTS.md"}
+	toRead, err := triage(t.Context(), job, written, &report.Report{})
+	if err != nil || len(toRead) != 1 {
+		t.Fatalf("got %v, %v", toRead, err)
+	}
+	if _, err := loadGuidance(t.Context(), job, written, toRead, &report.Report{}); err != nil || policy.deepest != policyDepth {
+		t.Errorf("looked %d folders down: %v", policy.deepest, err)
+	}
+}
+
+func TestFilesWithNULShareOneNote(t *testing.T) {
+	job := jobOf()
+	job.Policy, job.Secrets = &emptyPolicy{}, secret.NewScanner(secret.NewMasker())
+	for i := range 40 {
+		file := added(fmt.Sprint(i, ".go"), "a")
+		file.HadNUL, job.Change.Files = true, append(job.Change.Files, file)
+	}
+	r, err := Run(t.Context(), job)
+	if err != nil || len(r.Notes) != 1 || !strings.HasSuffix(r.Notes[0], `"4.go" and 35 more`) {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
+func TestAReasonHoldsNoCredentialFromAPath(t *testing.T) {
+	const key = "a-key-of-the-host"
+	job := jobOf(&diff.File{Path: key, Kind: diff.Added, Problem: "open " + key + ": permission denied"})
+	job.Policy, job.Secrets = &emptyPolicy{}, secret.NewScanner(secret.NewMasker(key))
+	if r, err := Run(t.Context(), job); err != nil || strings.Contains(fmt.Sprint(r), key) {
+		t.Errorf("got %+v, %v", r, err)
 	}
 }
