@@ -14,6 +14,7 @@ import (
 	"assay/internal/config"
 	"assay/internal/run"
 	"assay/internal/secret"
+	"assay/internal/syntax"
 )
 
 // version is set by a release build.
@@ -32,6 +33,7 @@ type app struct {
 
 // Main runs the process's command line, and returns its exit status.
 func Main() int {
+	syntax.ServeIfChild()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second signal then ends the process without waiting for clean-up.
