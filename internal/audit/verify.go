@@ -44,7 +44,7 @@ func (e *BrokenError) Error() string {
 // not a [*BrokenError] means that it could not be read.
 func Verify(r io.Reader) (Summary, error) {
 	v := verifier{runs: map[string]link{}}
-	reader := bufio.NewReaderSize(r, maxLineBytes+maxLeadBytes)
+	reader := bufio.NewReader(r)
 	for number, more := 1, true; more; number++ {
 		line, err := readLine(reader)
 		if more = err == nil; !more && !errors.Is(err, io.EOF) {
@@ -61,14 +61,18 @@ func Verify(r io.Reader) (Summary, error) {
 	return v.Summary, nil
 }
 
-// readLine drops what does not fit the reader's buffer, as no record is that long.
+// readLine drops the rest of a line that is too long to hold a record.
 func readLine(reader *bufio.Reader) (string, error) {
-	raw, err := reader.ReadSlice('\n')
-	line := string(raw)
-	for errors.Is(err, bufio.ErrBufferFull) {
-		_, err = reader.ReadSlice('\n')
+	var line strings.Builder
+	for {
+		part, err := reader.ReadSlice('\n')
+		if line.Len() < maxLineBytes+maxLeadBytes {
+			line.Write(part)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return strings.TrimPrefix(strings.TrimRight(line.String(), "\r\n"), bom), err
+		}
 	}
-	return strings.TrimPrefix(strings.TrimRight(line, "\r\n"), bom), err
 }
 
 const maxLeadBytes = 4 << 10

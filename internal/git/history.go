@@ -48,13 +48,13 @@ func (s *Store) history(ctx context.Context, base, head ID) (history, error) {
 }
 
 // mergeBase returns the best common ancestor, or none. It is certain when no
-// commit beyond the cut could change the answer.
+// commit beyond the cut could change the answer, or which commits head adds.
 func (h history) mergeBase(base, head ID) (mergeBase ID, certain bool) {
 	ofBase, ofHead := h.ancestors(base), h.ancestors(head)
 	if ofBase[head] {
 		return head, true
 	}
-	if h.cutBetween(ofBase, ofHead) {
+	if h.cutBetween(ofBase, ofHead) || !h.addsOnlyAboveCut(ofBase, ofHead) {
 		return "", false
 	}
 	common := slices.DeleteFunc(slices.Clone(h.newestFirst), func(id ID) bool { return !ofBase[id] || !ofHead[id] })
@@ -78,13 +78,38 @@ func (h history) cutBetween(one, other map[ID]bool) bool {
 	return slices.ContainsFunc(h.cut, func(id ID) bool { return one[id] != other[id] })
 }
 
+// addsOnlyAboveCut reports whether each commit that head adds descends from every
+// cut in the base. One that does not could be the base's own, from beyond that cut.
+func (h history) addsOnlyAboveCut(ofBase, ofHead map[ID]bool) bool {
+	children := map[ID][]ID{}
+	for id := range ofHead {
+		for _, parent := range h.parents[id] {
+			children[parent] = append(children[parent], id)
+		}
+	}
+	for _, edge := range h.cut {
+		if !ofBase[edge] {
+			continue
+		}
+		above := reach(children, edge)
+		for id := range ofHead {
+			if !ofBase[id] && !above[id] {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // ancestors includes the tips themselves.
-func (h history) ancestors(tips ...ID) map[ID]bool {
+func (h history) ancestors(tips ...ID) map[ID]bool { return reach(h.parents, tips...) }
+
+func reach(next map[ID][]ID, from ...ID) map[ID]bool {
 	seen := map[ID]bool{}
-	for queue := slices.Clone(tips); len(queue) > 0; queue = queue[1:] {
+	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
 		if id := queue[0]; !seen[id] {
 			seen[id] = true
-			queue = append(queue, h.parents[id]...)
+			queue = append(queue, next[id]...)
 		}
 	}
 	return seen

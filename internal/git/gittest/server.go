@@ -3,6 +3,7 @@ package gittest
 import (
 	"bytes"
 	"io"
+	"log"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
@@ -31,7 +32,7 @@ func (r *Repo) Handler() http.Handler {
 				body, _ := io.ReadAll(request.Body)
 				request = request.Clone(request.Context())
 				request.Body, request.ContentLength, request.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
-				backend := cgi.Handler{Path: git, Args: []string{"http-backend"}, Root: root, Dir: r.Dir, Env: env, Stderr: io.Discard}
+				backend := cgi.Handler{Path: git, Args: []string{"http-backend"}, Root: root, Dir: r.Dir, Env: env, Stderr: io.Discard, Logger: log.New(io.Discard, "", 0)}
 				backend.ServeHTTP(w, request)
 				return
 			}
