@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -75,7 +76,7 @@ func New(ctx context.Context, options Options) (*Client, error) {
 		}
 	}
 
-	c.remote.URL = options.Server.JoinPath("/", repo.owner, repo.name+".git")
+	c.remote.URL = &url.URL{Scheme: options.Server.Scheme, Host: options.Server.Host, Path: path.Join("/", options.Server.Path, repo.String()+".git")}
 	if c.token != "" {
 		basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + c.token))
 		options.Secret(c.token, basic)

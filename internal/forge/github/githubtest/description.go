@@ -103,8 +103,8 @@ func adapt(node any, partial bool) {
 		}
 	}
 	schema, _ := node.(object)
-	for _, child := range schema {
-		adapt(child, partial)
+	for key, child := range schema {
+		adapt(child, partial || key == "responses")
 	}
 	if required, ok := schema["required"].([]any); ok && (partial || len(required) == 0) {
 		delete(schema, "required")
@@ -207,13 +207,13 @@ func (d *description) checkJSON(message []string, text string) error {
 }
 
 func (d *description) validate(path []string, value any) error {
-	address := descriptionID + "#"
+	address := []string{descriptionID + "#"}
 	for _, key := range path {
-		address += "/" + url.PathEscape(strings.ReplaceAll(key, "/", "~1"))
+		address = append(address, url.PathEscape(strings.ReplaceAll(key, "/", "~1")))
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	schema, err := d.compiler.Compile(address)
+	schema, err := d.compiler.Compile(strings.Join(address, "/"))
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,163 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"assay/internal/forge"
+	"assay/internal/forge/github/githubtest"
+	"assay/internal/origin"
+)
+
+func TestRateLimitsAreWaitedOut(t *testing.T) {
+	w := newWorld(t)
+	const minute = time.Minute
+	for _, c := range []struct {
+		limit   githubtest.RateLimit
+		waits   []time.Duration
+		givesUp bool
+	}{
+		{githubtest.RateLimit{Requests: 1, Wait: 7 * time.Second}, []time.Duration{7 * time.Second}, false},
+		{githubtest.RateLimit{Requests: 1, Wait: 5 * minute, Status: 429}, []time.Duration{5 * minute}, false},
+		{githubtest.RateLimit{Requests: 1, Wait: 2 * minute, Primary: true}, []time.Duration{2*minute + time.Second}, false},
+		{githubtest.RateLimit{Requests: 3}, []time.Duration{minute, 2 * minute, 4 * minute}, false},
+		{githubtest.RateLimit{Requests: 9, Wait: time.Second}, []time.Duration{time.Second, time.Second, time.Second}, true},
+		{githubtest.RateLimit{Requests: 1, Wait: 6 * minute}, nil, true},
+		{githubtest.RateLimit{Requests: 1, Wait: time.Hour, Primary: true}, nil, true},
+	} {
+		w.waits = nil
+		w.Limit(c.limit)
+		err := errOf(w.workflow().Writer().CreateComment(t.Context(), 1, someText))
+		if c.givesUp {
+			fails(t, err, nil, "rate limit is used up; try again in")
+		} else {
+			succeeds(t, err)
+		}
+		equal(t, w.waits, c.waits)
+		w.spent(len(c.waits) + 1)
+	}
+	equal(t, len(w.pr.Comments()), 4)
+}
+
+func TestFaultsAreRetriedTwiceWhereThatIsHarmless(t *testing.T) {
+	w := newWorld(t)
+	ctx, client := t.Context(), w.workflow()
+	id := must(client.Writer().CreateComment(ctx, 1, someText))
+	w.spent(1)
+	for _, request := range []func() error{
+		func() error { return errOf(client.PullRequest(ctx, 1)) },
+		func() error { return client.Writer().EditComment(ctx, id, text("edited")) },
+		func() error { return client.Writer().RemoveLabel(ctx, 1, "x") },
+	} {
+		w.waits = nil
+		w.Before(nil)
+		w.Fail(githubtest.Fault{Nth: 1, Status: 503})
+		fails(t, request(), nil, "status 503; try again")
+		equal(t, w.waits, []time.Duration{time.Second / 2, time.Second})
+
+		w.Before(func(githubtest.Request) {
+			if len(w.Requests()) == w.counted+5 {
+				w.Heal()
+			}
+		})
+		succeeds(t, request())
+		w.spent(6)
+	}
+	equal(t, w.pr.Comments()[0].Body, "edited")
+}
+
+// elsewhere is another origin, which nothing should reach.
+func elsewhere(t *testing.T) string {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s reached another origin", r.URL) }))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestRedirectsStayOnTheOriginAndKeepTheMethod(t *testing.T) {
+	var to string
+	var status int
+	client := stub(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/moved" {
+			http.Redirect(w, r, to, status)
+			return
+		}
+		equal(t, []string{r.Header.Get("Authorization"), string(must(io.ReadAll(r.Body)))}, []string{"Bearer ghs_stub", `{"body":"hello"}` + "\n"})
+		fmt.Fprint(w, `{"id":7}`)
+	})
+	post := func(target string, with int) (forge.CommentID, error) {
+		to, status = target, with
+		return client.Writer().CreateComment(t.Context(), 1, someText)
+	}
+	equal(t, must(post("/moved", http.StatusTemporaryRedirect)), 7)
+	fails(t, errOf(post("/moved", http.StatusMovedPermanently)), nil, "redirected")
+	fails(t, errOf(post("/loop", http.StatusTemporaryRedirect)), nil, "redirected")
+	equal(t, errors.Is(errOf(post(elsewhere(t), http.StatusTemporaryRedirect)), origin.ErrElsewhere), true)
+}
+
+func TestALinkHeaderSaysOnlyThatThereIsMore(t *testing.T) {
+	other, pages := elsewhere(t), 0
+	client := stub(t, func(w http.ResponseWriter, r *http.Request) {
+		pages++
+		equal(t, r.FormValue("page"), fmt.Sprint(pages))
+		w.Header().Set("Link", "<"+other+`/x?after=abc>; rel="next"`)
+		fmt.Fprint(w, `[null]`)
+	})
+	fails(t, errOf(client.OwnComments(t.Context(), 1, marker)), nil, "5000 entries")
+	equal(t, pages, maxPages)
+}
+
+func TestABrokenAnswerIsNeverAnEmptyList(t *testing.T) {
+	for answer, words := range map[string]string{
+		"": "/api/v3", "null": "/api/v3", "<html>Sign in</html>": "/api/v3", `[{"id":`: "JSON", `{}`: "json",
+		"[" + strings.Repeat(" ", maxResponseBytes) + "]": "too large",
+	} {
+		client := stub(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, answer) })
+		fails(t, errOf(client.OwnComments(t.Context(), 1, marker)), nil, words)
+	}
+}
+
+func TestErrorsAreOneShortLineWithNoToken(t *testing.T) {
+	for _, status := range []int{400, 401, 403, 404, 422, 500} {
+		client := stub(t, func(w http.ResponseWriter, r *http.Request) {
+			w.WriteHeader(status)
+			fmt.Fprintf(w, `{"message":"%s\n::error::%s"}`, r.Header.Get("Authorization"), strings.Repeat("x", 5000))
+		})
+		if words := errOf(client.PullRequest(t.Context(), 1)).Error(); strings.Contains(words, "ghs_stub") || strings.Contains(words, "\n") || len(words) > 400 {
+			t.Errorf("status %d: %s", status, words)
+		}
+	}
+}
+
+// silent is a network that never answers.
+type silent struct{}
+
+func (silent) RoundTrip(req *http.Request) (*http.Response, error) {
+	<-req.Context().Done()
+	return nil, context.Cause(req.Context())
+}
+
+func TestEachAttemptHasATimeLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for method, want := range map[string]time.Duration{http.MethodPost: 30 * time.Second, http.MethodGet: 91500 * time.Millisecond} {
+			start := time.Now()
+			req := must(http.NewRequestWithContext(t.Context(), method, "http://127.0.0.1", nil))
+			_, err := transport{next: silent{}, wait: sleep}.RoundTrip(req) //nolint:bodyclose // There is no response.
+			fails(t, err, nil, "did not answer")
+			equal(t, time.Since(start), want)
+		}
+	})
+}
+
+func TestCancellingEndsAWait(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	equal(t, sleep(ctx, time.Hour), context.Canceled)
+}
