@@ -71,9 +71,9 @@ func TestKindsOfChange(t *testing.T) {
 			want:  []string{"modified a.go nul +2:evil", "modified notes nul -1:1 +1:\x01\x02", "added run.png nul +1:#!/bin/sh +2:evil"},
 		},
 		{
-			name: "a binary renamed to source is new", base: files{"a.png": "evil\x00\n"},
-			remove: []string{"a.png"}, write: files{"a.sh": "evil\x00\n"},
-			want: []string{"renamed a.sh from a.png nul +1:evil"},
+			name: "a binary renamed to source is new", base: files{"a.gif": "GIF89a;evil\x00\n"},
+			remove: []string{"a.gif"}, write: files{"a.sh": "GIF89a;evil\x00\n"},
+			want: []string{"renamed a.sh from a.gif nul +1:GIF89a;evil"},
 		},
 		{
 			name: "ignored paths", base: files{"vendor/edited": "1\n", "vendor/out": "evil\n", "in": long},
@@ -132,7 +132,10 @@ func TestASubmoduleCannotHideItsMove(t *testing.T) {
 	repo.Commit("Base", files{".gitmodules": "[submodule \"lib\"]\npath = lib\nurl = ./lib\nignore = all\n"})
 	repo.Branch("topic")
 	second := lib.Commit("Second", files{"a": "2\n"})
-	wantBothWays(t, repo, "modified lib 160000 -1:Subproject commit "+first+" +1:Subproject commit "+second)
+	want := "modified lib 160000 -1:Subproject commit " + first + " +1:Subproject commit " + second
+	wantFiles(t, working(t, repo.Dir), want)
+	repo.Git("update-index", "lib") // A recent `git add --all` passes over an ignored submodule.
+	wantBothWays(t, repo, want)
 }
 
 func allocated() uint64 {
