@@ -80,7 +80,23 @@ func (w writer) FinishCheck(ctx context.Context, id forge.CheckID, check forge.C
 	_, _, err := w.api.Checks.UpdateCheckRun(ctx, w.repo.owner, w.repo.name, int64(id), gh.UpdateCheckRunOptions{
 		Name: check.Name, ExternalID: &result.Outcome,
 		Status: new("completed"), Conclusion: new(string(result.Conclusion)),
-		Output: &gh.CheckRunOutput{Title: &result.Title, Summary: new(summary.String())},
+		Output: &gh.CheckRunOutput{Title: &result.Title, Summary: new(fit(summary.String()))},
 	})
 	return task{"conclude the check", writeChecks}.failed(err, w.token)
+}
+
+const (
+	// maxSummaryBytes is documented as characters, but GitHub counts bytes.
+	maxSummaryBytes = 65_535
+	cutNotice       = "The end of this summary is left out, as it is too long for a check.\n\n"
+)
+
+// fit keeps a long summary from leaving its check running. It cuts between lines, as
+// half a code span would be live text.
+func fit(summary string) string {
+	if len(summary) <= maxSummaryBytes {
+		return summary
+	}
+	kept := summary[:maxSummaryBytes-len(cutNotice)]
+	return cutNotice + kept[:strings.LastIndexByte(kept, '\n')+1]
 }

@@ -64,6 +64,10 @@ func TestTheLongestBodyFits(t *testing.T) {
 	equal(t, longest.Len(), forge.MaxBodyLength)
 	comment, check := must(writer.CreateComment(t.Context(), 1, longest)), must(writer.StartCheck(t.Context(), w.check()))
 	succeeds(t, writer.FinishCheck(t.Context(), check, w.check(), forge.CheckResult{}, longest))
+	kept, saysSo := strings.CutPrefix(w.Checks("")[0].Summary, cutNotice)
+	if !saysSo || len(kept) < 64_000 || !strings.HasSuffix(kept, "\n") || !strings.HasPrefix(longest.String(), kept) {
+		t.Errorf("the check's summary has %d bytes, and starts %.80q", len(kept), kept)
+	}
 	fails(t, errOf(writer.CreateComment(t.Context(), 1, tooLong)), forge.ErrRejected, "too long")
 	fails(t, writer.EditComment(t.Context(), comment, tooLong), forge.ErrRejected, "too long")
 }

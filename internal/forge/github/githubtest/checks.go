@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	maxSummaryLength     = 65_535
+	maxSummaryBytes      = 65_535
 	maxDescriptionLength = 140
 )
 
@@ -88,8 +88,8 @@ func (r checkRequest) applyTo(check *Check) (problem string) {
 		return "conclusion is not valid"
 	case r.Output != nil && (r.Output.Title == nil || r.Output.Summary == nil):
 		return "output needs a title and a summary"
-	case r.Output != nil && utf8.RuneCountInString(*r.Output.Summary) > maxSummaryLength:
-		return "Only 65535 characters are allowed"
+	case r.Output != nil && len(*r.Output.Summary) > maxSummaryBytes:
+		return "summary exceeds a maximum bytesize of 65535"
 	}
 	check.Name, check.ExternalID = cmp.Or(r.Name, check.Name), cmp.Or(r.ExternalID, check.ExternalID)
 	check.Status = cmp.Or(r.Status, check.Status, "queued")
