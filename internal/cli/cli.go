@@ -13,6 +13,7 @@ import (
 
 	"assay/internal/config"
 	"assay/internal/run"
+	"assay/internal/sandbox"
 	"assay/internal/secret"
 	"assay/internal/syntax"
 )
@@ -34,6 +35,7 @@ type app struct {
 // Main runs the process's command line, and returns its exit status.
 func Main() int {
 	syntax.ServeIfChild()
+	sandbox.ServeIfChild()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second signal then ends the process without waiting for clean-up.
