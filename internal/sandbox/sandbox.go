@@ -3,8 +3,11 @@
 package sandbox
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
+	"sync"
 )
 
 // Kind is a way of confining a command.
@@ -57,13 +60,71 @@ type Limits struct {
 	OutputBytes int
 }
 
+func (l Limits) withDefaults() Limits {
+	return Limits{
+		MemoryBytes: cmp.Or(l.MemoryBytes, 2<<30),
+		Processes:   cmp.Or(l.Processes, 1024),
+		DiskBytes:   cmp.Or(l.DiskBytes, 2<<30),
+		OutputBytes: cmp.Or(l.OutputBytes, 8<<20),
+	}
+}
+
+// LimitError names the limit at which a command was ended.
+type LimitError string
+
+// The limits that a command can pass.
+const (
+	ErrMemory    LimitError = "memory"
+	ErrProcesses LimitError = "processes"
+	ErrDisk      LimitError = "disk"
+	ErrOutput    LimitError = "output"
+)
+
+func (e LimitError) Error() string { return "the command passed the limit on " + string(e) }
+
+// The other reasons for which a command has no exit status.
+var (
+	ErrUnavailable = errors.New("no sandbox works here")
+	ErrNotFound    = errors.New("the program is not on PATH")
+	ErrKilled      = errors.New("the command was ended by a signal")
+)
+
 // Sandbox runs commands. It is safe for concurrent use.
 type Sandbox struct {
 	options Options
+	tools   func() toolchains
+	// jail is nil when the sandbox is off.
+	jail func() (*jail, error)
 }
 
 // New probes nothing until a command is run.
-func New(options Options) *Sandbox { return &Sandbox{options: options} }
+func New(options Options) *Sandbox {
+	options.Limits = options.Limits.withDefaults()
+	s := &Sandbox{options: options, tools: sync.OnceValue(func() toolchains { return findToolchains(options) })}
+	if options.Kind != Off {
+		s.jail = sync.OnceValues(s.chooseJail)
+	}
+	return s
+}
 
-// ServeIfChild returns at once, unless a [Sandbox] started this process.
-func ServeIfChild() {}
+// Kind returns the kind that commands run under, which is never Auto. The error is
+// [ErrUnavailable], with the remedy.
+func (s *Sandbox) Kind() (Kind, error) {
+	if s.jail == nil {
+		return Off, nil
+	}
+	jail, err := s.jail()
+	if err != nil {
+		return Auto, err
+	}
+	return jail.kind, nil
+}
+
+// jail is a kind of sandbox that has been seen to work here.
+type jail struct {
+	kind Kind
+	// bwrap is bubblewrap's program.
+	bwrap string
+	// abi is the version of Landlock to use.
+	abi int
+}
