@@ -1,6 +1,9 @@
 package check
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Status is a checker's answer.
 type Status int
@@ -41,6 +44,12 @@ type Result struct {
 type Place struct {
 	Path          string
 	Line, EndLine int
+}
+
+// PlaceOf returns the lines of a file's text that hold the bytes from start to end.
+func PlaceOf(path, text string, start, end int) Place {
+	line := 1 + strings.Count(text[:start], "\n")
+	return Place{Path: path, Line: line, EndLine: line + strings.Count(strings.TrimSuffix(text[start:end], "\n"), "\n")}
 }
 
 // Passed says that the claim holds.

@@ -52,9 +52,26 @@ func (s *Snapshot) Locate(name string) string {
 	return name
 }
 
+// Open opens a located file. Where a folder has taken its place, the file is gone.
+func (s *Snapshot) Open(name string) (fs.File, error) {
+	file, err := s.Files.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err == nil && info.IsDir() {
+		err = fmt.Errorf("%s is a folder: %w", name, fs.ErrNotExist)
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
 // Text reads a located file whole, with every line ending made LF.
 func (s *Snapshot) Text(name string) (string, error) {
-	file, err := s.Files.Open(name)
+	file, err := s.Open(name)
 	if err != nil {
 		return "", err
 	}
@@ -76,4 +93,19 @@ func Unreadable(name string, err error) Result {
 		return Failed(Place{Path: name}, "file_gone")
 	}
 	return Errored("unreadable: %s: %v", name, err)
+}
+
+// Interruptible returns a reader that fails once ctx has ended.
+func Interruptible(ctx context.Context, r io.Reader) io.Reader { return interruptible{ctx, r} }
+
+type interruptible struct {
+	ctx  context.Context
+	from io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.from.Read(p)
 }
