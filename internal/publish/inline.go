@@ -73,15 +73,21 @@ func anchor(f report.Finding, file *diff.File) (comment forge.InlineComment, cod
 	return comment, code
 }
 
+func (p *Publisher) earlierInline(ctx context.Context) ([]forge.Comment, error) {
+	if p.noInline {
+		return nil, nil
+	}
+	return p.Forge.OwnInlineComments(ctx, p.Number, safetext.MarkerStart(findingMarker))
+}
+
 // postInline posts, as one review, the comments that no earlier run has posted.
 func (p *Publisher) postInline(ctx context.Context, plan Plan) error {
-	posted, err := p.Forge.OwnInlineComments(ctx, p.Number, safetext.MarkerStart(findingMarker))
+	posted, err := p.earlierInline(ctx)
 	if err != nil {
 		return err
 	}
 	review := forge.Review{Commit: p.Grant.Head(), RequestChanges: plan.RequestChanges}
-	// The cap comes first, or each rerun would post the next batch.
-	for _, comment := range plan.Inline[:min(len(plan.Inline), p.Style.MaxInline)] {
+	for _, comment := range plan.Inline {
 		if !slices.ContainsFunc(posted, func(c forge.Comment) bool { return strings.HasPrefix(c.Body, comment.Marker.String()) }) {
 			review.Comments = append(review.Comments, comment.InlineComment)
 		}

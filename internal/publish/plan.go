@@ -2,6 +2,7 @@ package publish
 
 import (
 	"strconv"
+	"strings"
 
 	"assay/internal/config"
 	"assay/internal/diff"
@@ -13,17 +14,17 @@ import (
 	"assay/internal/trust"
 )
 
-// Automerge is the label that a blocker removes.
-const Automerge = "automerge"
+// automerge is the label that a blocker removes.
+const automerge = "automerge"
 
 // summaryRoom leaves space in a comment for its marker and its state.
 const summaryRoom = forge.MaxBodyLength - state.MaxLength - 100
 
 // Plan is a run's writes, as data. A field that is zero is no write.
 type Plan struct {
-	RemoveLabel    string
-	Inline         []Inline
-	RequestChanges bool
+	RemoveAutomerge bool
+	Inline          []Inline
+	RequestChanges  bool
 	// Summary replaces the text of the one sticky comment. Answer is a new comment.
 	Summary, Answer safetext.Markdown
 	Check           forge.CheckResult
@@ -34,7 +35,6 @@ type Plan struct {
 type Planner struct {
 	Style    config.Publishing
 	Decision trust.Decision
-	Labels   []string
 }
 
 var conclusions = map[report.Verdict]forge.Conclusion{report.Pass: forge.Success, report.Minor: forge.Neutral}
@@ -58,16 +58,12 @@ func (p Planner) Review(r *report.Report, change *diff.Change) Plan {
 		plan.Summary = text
 	}
 	if grant.Allows(trust.Inline) && change != nil {
+		// The cap comes before earlier comments are left out, or each rerun would post the next batch.
 		plan.Inline = inlineComments(r.Findings, change)
+		plan.Inline = plan.Inline[:min(len(plan.Inline), p.Style.MaxInline)]
 		plan.RequestChanges = p.Style.RequestChanges && r.Verdict == report.Changes && p.Decision.OverriddenBy == ""
 	}
-	if grant.Allows(trust.RemoveAutomerge) && r.HasFinding(report.Blocker) {
-		for _, label := range p.Labels {
-			if trust.HasName([]string{Automerge}, label) {
-				plan.RemoveLabel = label
-			}
-		}
-	}
+	plan.RemoveAutomerge = grant.Allows(trust.RemoveAutomerge) && r.HasFinding(report.Blocker)
 	return plan
 }
 
@@ -95,6 +91,11 @@ func (p Planner) Override() Plan {
 // OverrideOutcome marks a check that a maintainer passed.
 func OverrideOutcome(style config.Publishing) string { return style.Outcomes.Skip + "override" }
 
+// HoldsVerdict reports whether a check was concluded by a review that was published whole.
+func HoldsVerdict(style config.Publishing, check forge.CheckResult) bool {
+	return strings.HasPrefix(check.Outcome, style.Outcomes.Verdict) || check.Outcome == style.Outcomes.Failed+string(report.Incomplete)
+}
+
 func (p Planner) explained(opening string) safetext.Markdown {
 	return safetext.Join(
 		safetext.Paragraph(safetext.Text(opening+p.Decision.Reason+".")),
@@ -111,9 +112,12 @@ func (p Planner) warnings() safetext.Markdown {
 	return safetext.List(items...)
 }
 
-// Describe lists a plan's writes for a person.
+// Describe lists a dry run's writes. It gives no conclusion, since no model was asked.
 func (p Plan) Describe() (lines []string) {
 	for _, write := range p.writes() {
+		if write.Action == checkAction.name {
+			write.Target = "by the verdict"
+		}
 		lines = append(lines, write.Action+": "+write.Target)
 	}
 	return lines

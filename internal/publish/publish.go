@@ -43,7 +43,11 @@ type Publisher struct {
 	// running is set while a check awaits its conclusion, and reserved while the
 	// summary holds a reservation.
 	running, reserved bool
-	recordErr         error
+	// maybeCreated is set when the request to create the summary failed, perhaps only in its answer.
+	maybeCreated bool
+	// noInline is set when the pull request is known to have no inline comment of Assay's.
+	noInline  bool
+	recordErr error
 }
 
 // New returns a publisher that has written nothing.
@@ -70,48 +74,52 @@ func (p *Publisher) Publish(ctx context.Context, plan Plan, last state.Review) e
 	if err := p.record(audit.Record{Kind: audit.Planned, Head: p.Grant.Head(), Writes: plan.writes()}); err != nil {
 		return p.Abandon(ctx, err)
 	}
-	if err := p.recheck(ctx); err != nil {
+	now, err := p.recheck(ctx)
+	if err != nil {
 		return p.Abandon(ctx, err)
 	}
 
 	// One write that fails is no reason to withhold the others.
-	var err error
-	if label := plan.RemoveLabel; label != "" {
-		err = p.write(labelAction, label, safetext.Markdown{}, func() error { return p.writer.RemoveLabel(ctx, p.Number, label) })
+	if plan.RemoveAutomerge {
+		err = p.removeAutomerge(ctx, now.Labels)
 	}
-	if len(plan.Inline) > 0 && p.Style.MaxInline > 0 {
+	if len(plan.Inline) > 0 {
 		err = errors.Join(err, p.postInline(ctx, plan))
 	}
 	if plan.Answer.Len() > 0 {
 		err = errors.Join(err, p.answer(ctx, plan.Answer))
 	}
 	if plan.Summary.Len() > 0 {
-		// A review that was not published whole must not stop a rerun.
-		if p.Sticky.State.Last = last; err != nil {
-			p.Sticky.State.Last = state.Review{}
-		}
-		p.reserved = false
-		err = errors.Join(err, p.putSummary(ctx, plan.Summary))
+		err = errors.Join(err, p.putFinalSummary(ctx, plan.Summary, last))
+	}
+	if err == nil {
+		err = p.conclude(ctx, plan.Check, plan.CheckText)
 	}
 	if err != nil {
-		return p.Abandon(ctx, err)
-	}
-	if err := p.conclude(ctx, plan.Check, plan.CheckText); err != nil {
 		return p.Abandon(ctx, err)
 	}
 	return nil
 }
 
-func (p *Publisher) recheck(ctx context.Context) error {
+// recheck returns the pull request as it now stands, if that is still what was reviewed.
+func (p *Publisher) recheck(ctx context.Context) (now forge.PullRequest, err error) {
 	if p.Number == 0 {
-		return nil
+		return now, nil
 	}
-	now, err := p.Forge.PullRequest(ctx, p.Number)
-	if err != nil {
-		return fmt.Errorf("check that the head has not moved: %w", err)
+	if now, err = p.Forge.PullRequest(ctx, p.Number); err != nil {
+		return now, fmt.Errorf("check that the head has not moved: %w", err)
 	}
 	if now.Head != p.Grant.Head() || now.Target != p.Target {
-		return ErrStale
+		return now, ErrStale
+	}
+	return now, nil
+}
+
+func (p *Publisher) removeAutomerge(ctx context.Context, labels []string) error {
+	for _, label := range labels {
+		if trust.HasName([]string{automerge}, label) {
+			return p.write(labelAction, label, safetext.Markdown{}, func() error { return p.writer.RemoveLabel(ctx, p.Number, label) })
+		}
 	}
 	return nil
 }

@@ -34,8 +34,8 @@ func (a action) entry(target string, body safetext.Markdown) audit.Write {
 }
 
 func (p Plan) writes() (writes []audit.Write) {
-	if p.RemoveLabel != "" {
-		writes = append(writes, labelAction.entry(p.RemoveLabel, safetext.Markdown{}))
+	if p.RemoveAutomerge {
+		writes = append(writes, labelAction.entry(automerge+", if it is there", safetext.Markdown{}))
 	}
 	for _, comment := range p.Inline {
 		writes = append(writes, inlineAction.entry(lineName(comment.InlineComment), comment.Body))

@@ -10,6 +10,7 @@ import (
 	"assay/internal/forge"
 	"assay/internal/safetext"
 	"assay/internal/state"
+	"assay/internal/trust"
 )
 
 const answerMarker = "assay:answer"
@@ -41,6 +42,13 @@ func (p *Publisher) putSummary(ctx context.Context, text safetext.Markdown) erro
 	if err != nil {
 		return err
 	}
+	if p.maybeCreated {
+		found, err := FindSticky(ctx, p.Forge, p.Key, p.Number)
+		if err != nil {
+			return err
+		}
+		p.Sticky.Comment, p.maybeCreated = found.Comment, false
+	}
 	body, comment := safetext.Join(p.Style.Marker, text, sealed), &p.Sticky.Comment
 	if body.String() == comment.Body {
 		return nil
@@ -48,6 +56,7 @@ func (p *Publisher) putSummary(ctx context.Context, text safetext.Markdown) erro
 	return p.write(summaryAction, "the sticky comment", body, func() (err error) {
 		if comment.ID == 0 {
 			comment.ID, err = p.writer.CreateComment(ctx, p.Number, body)
+			p.maybeCreated = err != nil
 		} else {
 			err = p.writer.EditComment(ctx, comment.ID, body)
 		}
@@ -58,10 +67,27 @@ func (p *Publisher) putSummary(ctx context.Context, text safetext.Markdown) erro
 	})
 }
 
+// putFinalSummary also sets what the next run learns from this one.
+func (p *Publisher) putFinalSummary(ctx context.Context, text safetext.Markdown, last state.Review) error {
+	next := &p.Sticky.State
+	next.Last, p.reserved = last, false
+	switch {
+	case p.Grant.Allows(trust.Spend):
+		next.NoInline = false
+	// A denial has a request to spare, and the vouched review that may follow has none.
+	case p.Sticky.Comment.ID == 0:
+		posted, err := p.earlierInline(ctx)
+		next.NoInline = err == nil && len(posted) == 0
+	}
+	return p.putSummary(ctx, text)
+}
+
 // Reserve counts a run against the caps before it spends, so that a run which is
 // then killed, or overtaken by a push, has still been counted.
 func (p *Publisher) Reserve(ctx context.Context, run state.Run) error {
 	p.Sticky.State, p.reserved = p.Sticky.State.With(run), true
+	// This write withdraws the claim, so no later run can rely on it too.
+	p.noInline, p.Sticky.State.NoInline = p.Sticky.State.NoInline, false
 	return p.putSummary(ctx, safetext.Paragraph(safetext.Text("Assay is reviewing "), safetext.Code(p.Grant.Head()), safetext.Text(".")))
 }
 

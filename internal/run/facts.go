@@ -2,10 +2,10 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"assay/internal/forge"
-	"assay/internal/publish"
 	"assay/internal/slash"
 	"assay/internal/trust"
 )
@@ -37,12 +37,8 @@ func (r *pullRequestRun) gatherFacts(ctx context.Context) error {
 		return nil
 	}
 	if f.Trigger == trust.Commanded {
-		if f.Requester = people.exact(ctx, r.Event.Sender); !r.Host.Gate.Heeds(f.Requester) {
-			return nil
-		}
-		f.Command = trust.Approval{By: f.Requester, At: r.Event.At, Commit: r.Event.Head}
-		if command, ok := slash.ParseReview(r.Event.Body); ok {
-			f.Command.Commit = command.Commit
+		if err := r.gatherCommand(ctx, people); err != nil || !r.Host.Gate.Heeds(f.Requester) {
+			return err
 		}
 	}
 	if f.Trigger == trust.Queued {
@@ -60,8 +56,33 @@ func (r *pullRequestRun) gatherFacts(ctx context.Context) error {
 		return err
 	}
 	r.gatherTrust(ctx, people)
-	r.countSpend(ctx)
+	if err := r.confirmEarlier(ctx); err != nil {
+		return err
+	}
+	r.countSpend(ctx, people)
 	return ctx.Err()
+}
+
+// gatherCommand fails when it cannot tell a maintainer's command from a stranger's,
+// which would be dropped in silence.
+func (r *pullRequestRun) gatherCommand(ctx context.Context, people *accounts) error {
+	f := &r.facts
+	f.Requester = people.exact(ctx, r.Event.Sender)
+	f.Command = trust.Approval{By: f.Requester, At: r.Event.At, Commit: r.Event.Head}
+	if command, ok := slash.ParseReview(r.Event.Body); ok {
+		f.Command.Commit = command.Commit
+	}
+	if f.Requester.Permission == forge.UnknownPermission && !r.Host.Gate.Heeds(f.Requester) {
+		return errors.New("the requester's permission could not be looked up, so the command was not carried out; run the job again")
+	}
+	return nil
+}
+
+// outcomeUncapped is what the gate would decide if nothing had been spent.
+func (r *pullRequestRun) outcomeUncapped() trust.Outcome {
+	trial := r.facts
+	trial.Spent = &trust.Spent{}
+	return trust.Decide(r.Host.Gate, trial).Outcome
 }
 
 func (r *pullRequestRun) tokenOwner(ctx context.Context) forge.User {
@@ -91,6 +112,10 @@ func (r *pullRequestRun) findPullRequest(ctx context.Context) (err error) {
 	if r.Event.Kind == forge.Changed && r.Event.Head == "" {
 		f.EventHead, f.Requester = f.Head, f.Author
 	}
+	// Only the pull request tells its author's association.
+	if f.Trigger != trust.Commanded && f.Requester.Login == f.Author.Login {
+		f.Requester = f.Author
+	}
 	return nil
 }
 
@@ -106,49 +131,34 @@ func (r *pullRequestRun) findBySource(ctx context.Context) error {
 	return err
 }
 
-func (r *pullRequestRun) readSticky(ctx context.Context) (err error) {
-	if !r.Publish {
-		return nil
-	}
-	if r.sticky, err = publish.FindSticky(ctx, r.forge, r.key, r.pr.Number); err != nil {
-		return fmt.Errorf("look for Assay's earlier comment: %w", err)
-	}
-	if r.sticky.Invalid != nil {
-		r.Warn(r.sticky.Invalid.Error() + "; going on without it")
-	}
-	if last := r.sticky.State.Last; last.Head == r.pr.Head && last.Target == r.pr.Target {
-		r.facts.Earlier = trust.Earlier{At: last.At, Complete: last.Complete}
-	}
-	return nil
-}
-
 func (r *pullRequestRun) gatherTrust(ctx context.Context, people *accounts) {
 	f, gate := &r.facts, r.Host.Gate
-	if !r.Terminal {
-		f.Author = people.enough(ctx, r.pr.Author)
-		if f.Trigger != trust.Commanded && !f.SameRepo {
-			f.Requester = r.pusher(ctx, people)
-		}
-	}
 	labels := labelReader{run: r, people: people}
 	f.Override = labels.approval(ctx, gate.OverrideLabels)
 	if !r.Terminal && gate.NeedsVouch(*f) {
 		f.Label = labels.approval(ctx, gate.ApproveLabels)
 	}
-
 	if gate.NeedsTime(*f) {
-		since, err := r.forge.HeadSince(ctx, r.pr)
-		if err != nil {
+		if since, err := r.forge.HeadSince(ctx, r.pr); err == nil {
+			f.HeadSince = since
+		} else {
 			r.Warn("the time of the last push could not be looked up: " + err.Error())
-			return
 		}
-		f.HeadSince = since
+	}
+	// A first review that is vouched for is the same whoever wrote the change.
+	if !f.Vouched() || f.Earlier.Reviewed {
+		r.gatherAuthors(ctx, people)
 	}
 }
 
-func (r *pullRequestRun) pusher(ctx context.Context, people *accounts) trust.Account {
-	if r.facts.Requester.Login == r.pr.Author.Login {
-		return r.facts.Author
+// gatherAuthors looks up the author and, where it matters, whoever last changed the fork.
+func (r *pullRequestRun) gatherAuthors(ctx context.Context, people *accounts) {
+	f := &r.facts
+	if r.Terminal {
+		return
 	}
-	return people.enough(ctx, r.facts.Requester.User)
+	f.Author = people.enough(ctx, r.pr.Author)
+	if f.Trigger != trust.Commanded && !f.SameRepo && r.Host.Gate.Trusts(f.Author) {
+		f.Requester = people.enough(ctx, f.Requester.User)
+	}
 }

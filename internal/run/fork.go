@@ -33,10 +33,13 @@ func (r *pullRequestRun) unprivileged(ctx context.Context) (Result, error) {
 }
 
 // readOnly reports through the job alone. refusal is the forge's, if a write was tried.
+// That is an error unless the run is a fork's own, which is never meant to write.
 func (r *pullRequestRun) readOnly(ctx context.Context, refusal error) (Result, error) {
-	r.publisher, r.decision = nil, trust.Decision{Outcome: trust.Review, Reason: "this run's token is read-only"}
-	if !r.pr.SameRepo {
-		r.decision.Reason = fmt.Sprintf("a fork's run has no secrets; a maintainer starts the model's review by commenting `/review %s`", r.facts.Head)
+	r.publisher = nil
+	r.decision = trust.Decision{Outcome: trust.Review, Reason: "this run's token is read-only", Warnings: r.Host.Gate.Warnings(r.facts)}
+	if r.Event.Fork && !r.Event.Privileged {
+		refusal = nil
+		r.decision.Reason = fmt.Sprintf("a fork's run has the rules alone; a maintainer starts the model's review by commenting `/review %s`", r.facts.Head)
 	}
 	if err := r.recordDecision(); err != nil {
 		return Result{}, err
@@ -45,16 +48,15 @@ func (r *pullRequestRun) readOnly(ctx context.Context, refusal error) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
+	return result, errors.Join(refusal, r.refuseJobName(), r.record(result.record()))
+}
 
-	if r.pr.SameRepo {
-		result.Report.Fail("no model review ran and nothing was published: " + r.Masker.Mask(refusal.Error()))
+// refuseJobName fails a job whose own success would satisfy the required check.
+func (r *pullRequestRun) refuseJobName() error {
+	if !strings.EqualFold(r.Job, r.Host.Publishing.CheckName) {
+		return nil
 	}
-	// The job's own success would satisfy a required check of its name.
-	if strings.EqualFold(r.Job, r.Host.Publishing.CheckName) {
-		result.Report.Fail("this job has the name of the verdict's check, so the rules alone could pass for a review; rename the job")
-	}
-	result.Report.Conclude()
-	return result, errors.Join(result.settingsErr, r.record(result.record()))
+	return &config.Error{Where: "GITHUB_JOB", Err: errors.New("this job has the name of the verdict's check, so the rules alone could pass for a review; rename the job")}
 }
 
 // refuseUnsafeCheckout stops a run that shares its secrets with a stranger's code.

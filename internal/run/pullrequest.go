@@ -44,11 +44,15 @@ type pullRequestRun struct {
 }
 
 // PullRequest takes a request from its facts to its writes. With an error, the result
-// still holds any report that was made.
+// still holds any report that was made, and that report never passes.
 func (r Runner) PullRequest(ctx context.Context, f forge.Forge, request Request) (Result, error) {
 	run := &pullRequestRun{Runner: r, Request: request, forge: f, key: state.NewKey(r.Host.StateKey, request.Event.Repo), began: time.Now()}
 	result, err := run.through(ctx)
-	if result.Decision = run.decision; err != nil {
+	if err != nil && result.Report != nil {
+		result.Report.Fail(r.Masker.Mask(err.Error()))
+		result.Report.Conclude()
+	}
+	if result.Decision, err = run.decision, errors.Join(err, result.settingsErr); err != nil {
 		err = errors.Join(err, run.recordFailure(err))
 	}
 	return result, err
@@ -63,7 +67,7 @@ func (r *pullRequestRun) through(ctx context.Context) (Result, error) {
 	}
 	r.decision = trust.Decide(r.Host.Gate, r.facts)
 	if err := r.recordDecision(); err != nil || r.decision.Outcome == trust.Ignore {
-		return Result{}, err
+		return Result{Report: r.denial()}, err
 	}
 
 	if err := r.begin(ctx); errors.Is(err, forge.ErrForbidden) && r.Event.Kind == forge.Changed {
@@ -102,7 +106,7 @@ func (r *pullRequestRun) begin(ctx context.Context) error {
 }
 
 func (r *pullRequestRun) carryOut(ctx context.Context) (Result, publish.Plan, error) {
-	planner := publish.Planner{Style: r.Host.Publishing, Decision: r.decision, Labels: r.pr.Labels}
+	planner := publish.Planner{Style: r.Host.Publishing, Decision: r.decision}
 	switch {
 	case r.decision.Outcome == trust.Reply:
 		return Result{Report: r.denial()}, planner.Reply(), nil
@@ -121,7 +125,11 @@ func (r *pullRequestRun) carryOut(ctx context.Context) (Result, publish.Plan, er
 	}
 }
 
+// denial is nil unless the gate refused something.
 func (r *pullRequestRun) denial() *report.Report {
+	if r.decision.Remedy == "" {
+		return nil
+	}
 	denial := &report.Report{Denial: r.decision.Reason, Subject: r.subject(), Notes: append([]string{r.decision.Remedy}, r.decision.Warnings...)}
 	denial.Conclude()
 	return denial
@@ -134,22 +142,13 @@ func (r *pullRequestRun) publish(ctx context.Context, result Result, plan publis
 				result.Report.Note("would " + write)
 			}
 		}
-		return result, result.settingsErr
+		return result, nil
 	}
-
-	var last state.Review
-	if r.decision.Outcome == trust.Review {
-		last = state.Review{Head: r.pr.Head, Target: r.pr.Target, At: r.began, Complete: result.Report.Complete()}
-	}
-	if err := r.publisher.Publish(ctx, plan, last); err != nil {
-		if result.Report != nil {
-			result.Report.Fail("not published: " + r.Masker.Mask(err.Error()))
-			result.Report.Conclude()
-		}
+	if err := r.publisher.Publish(ctx, plan, r.remembered(result)); err != nil {
 		return result, err
 	}
 	result.Conclusion = plan.Check.Conclusion
-	return result, result.settingsErr
+	return result, nil
 }
 
 func (r *pullRequestRun) abandon(ctx context.Context, cause error) error {

@@ -7,6 +7,7 @@ import (
 
 	"assay/internal/forge"
 	"assay/internal/publish"
+	"assay/internal/report"
 )
 
 // gatherQueued never fails, since a queue stalls until its commit has a result.
@@ -33,22 +34,21 @@ func (r *pullRequestRun) reviewQueued(ctx context.Context, planner publish.Plann
 		return Result{}, publish.Plan{}, err
 	}
 
-	report := result.Report
+	found := result.Report
 	switch {
 	case lookupErr != nil:
-		report.Fail("the pull request's verdict could not be looked up: " + r.Masker.Mask(lookupErr.Error()))
+		found.Fail("the pull request's verdict could not be looked up: " + r.Masker.Mask(lookupErr.Error()))
 	case carried.Conclusion == forge.Success, carried.Conclusion == forge.Neutral:
-		report.Note(fmt.Sprintf("carried over from the pull request's head, %.7s: %s", r.pr.Head, carried.Title))
+		found.Note(fmt.Sprintf("carried over from the pull request's head, %.7s: %s", r.pr.Head, carried.Title))
 	default:
-		report.Fail(fmt.Sprintf("the pull request's head, %.7s, has no passing verdict from Assay; a maintainer can comment `/review` on it", r.pr.Head))
+		found.Fail(fmt.Sprintf("the pull request's head, %.7s, has no passing verdict from Assay; a maintainer can comment `/review` on it", r.pr.Head))
 	}
-	report.Conclude()
+	if found.Conclude(); found.Verdict == report.Pass && carried.Conclusion == forge.Neutral {
+		found.Verdict = report.Minor
+	}
 
-	plan := planner.Review(report, nil)
-	switch {
-	case lookupErr == nil && carried.Conclusion == forge.Success && carried.Outcome == publish.OverrideOutcome(style):
-		plan.Check = carried
-	case plan.Check.Conclusion == forge.Success && carried.Conclusion == forge.Neutral:
+	plan := planner.Review(found, nil)
+	if lookupErr == nil && carried.Conclusion == forge.Success && carried.Outcome == publish.OverrideOutcome(style) {
 		plan.Check = carried
 	}
 	return result, plan, r.record(result.record())

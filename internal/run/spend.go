@@ -15,15 +15,14 @@ import (
 )
 
 // countSpend fills in what earlier runs spent, once nothing else stands in a review's way.
-func (r *pullRequestRun) countSpend(ctx context.Context) {
-	trial := r.facts
-	trial.Spent = &trust.Spent{}
-	if !r.Host.Gate.Caps.Any() || trust.Decide(r.Host.Gate, trial).Outcome != trust.Review {
+func (r *pullRequestRun) countSpend(ctx context.Context, people *accounts) {
+	if !r.Host.Gate.Caps.Any() || r.outcomeUncapped() != trust.Review {
 		return
 	}
 	spent, err := r.spent(ctx)
 	if err != nil {
 		r.Warn("earlier runs could not be counted: " + err.Error())
+		r.gatherAuthors(ctx, people) // Only a trusted author goes on uncounted.
 		return
 	}
 	r.facts.Spent = &spent

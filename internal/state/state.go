@@ -25,14 +25,17 @@ type State struct {
 	// Runs are the latest that spent, oldest first; Older sums those before them.
 	Runs  []Run `json:"runs,omitempty"`
 	Older Spend `json:"older,omitzero"`
+	// NoInline is set while the pull request is known to have no inline comment of Assay's.
+	NoInline bool `json:"no_inline,omitempty"`
 }
 
 // Review is a published review.
 type Review struct {
-	Head     string    `json:"head"`
-	Target   string    `json:"target"`
-	At       time.Time `json:"at"`
-	Complete bool      `json:"complete"`
+	Head     string `json:"head"`
+	Target   string `json:"target"`
+	Complete bool   `json:"complete"`
+	// Approved is the time of the newest approval that the review knew of.
+	Approved time.Time `json:"at,omitzero"`
 }
 
 // Run is a run that called a model, or was about to.

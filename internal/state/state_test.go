@@ -15,7 +15,7 @@ var (
 	key    = NewKey("a secret of the host's", "owner/repo")
 	noon   = time.Date(2025, 1, 1, 12, 0, 0, 0, time.UTC)
 	sample = State{
-		Version: 1, Author: "someone", Last: Review{Head: "abc", Target: "main", At: noon, Complete: true},
+		Version: 1, Author: "someone", Last: Review{Head: "abc", Target: "main", Approved: noon, Complete: true},
 		Runs: []Run{{ID: "1", At: noon, Spend: Spend{1000, 0.5}}}, Older: Spend{20, 0.25},
 	}
 )

@@ -41,6 +41,12 @@ func (p Policy) NeedsTime(f Facts) bool {
 		p.NeedsVouch(f) && (f.standing(f.Command) == unproven || f.standing(f.Label) == unproven)
 }
 
+// Vouched reports whether an approval makes the head trusted, whoever wrote it.
+func (f Facts) Vouched() bool {
+	_, vouched := f.vouch()
+	return vouched
+}
+
 // vouch returns the approval that makes the head trusted, if there is one.
 func (f Facts) vouch() (Approval, bool) {
 	switch {

@@ -11,7 +11,7 @@ import (
 // Outcome says what a run goes on to do.
 type Outcome string
 
-// The outcomes. The zero value does nothing at all.
+// The outcomes. The zero value writes nothing.
 const (
 	Ignore Outcome = ""
 	// Reply answers a maintainer, and leaves the verdict alone.
@@ -41,15 +41,21 @@ func Decide(p Policy, f Facts) Decision {
 		return d
 	}
 	d.Grant.head = f.Head
-	if p.Off && !f.Private {
-		d.Warnings = append(d.Warnings, "the gate is off on a public repository, so anyone can spend its model budget")
-	}
+	d.Warnings = append(d.Warnings, p.Warnings(f)...)
 	if f.standing(f.Override) == covers {
 		d.OverriddenBy = f.Override.By.Login
 	} else if f.standing(f.Override) != absent {
 		d.Warnings = append(d.Warnings, "the override label does not cover this commit; someone with write permission must apply it again")
 	}
 	return d
+}
+
+// Warnings are what every report must say of the policy itself.
+func (p Policy) Warnings(f Facts) []string {
+	if p.Off && !f.Private {
+		return []string{"the gate is off on a public repository, so anyone can spend its model budget"}
+	}
+	return nil
 }
 
 func decide(p Policy, f Facts) Decision {
@@ -69,6 +75,9 @@ func decide(p Policy, f Facts) Decision {
 
 	distrust := distrustOf(p, f)
 	if automatic && f.repeats(distrust == "") {
+		if !f.Earlier.Complete {
+			return refuse(f, "this commit's review was incomplete, and only a maintainer can ask for another", vouchRemedy(f))
+		}
 		return Decision{Reason: "this commit has been reviewed already"}
 	}
 	if p.Off {
@@ -91,12 +100,12 @@ func decide(p Policy, f Facts) Decision {
 func (f Facts) repeats(trustedAuthor bool) bool {
 	vouch, vouched := f.vouch()
 	switch {
-	case f.Earlier.At.IsZero():
+	case !f.Earlier.Reviewed:
 		return false
 	case trustedAuthor:
 		return f.Trigger == Relayed && f.Earlier.Complete
 	default:
-		return !vouched || vouch.At.Before(f.Earlier.At)
+		return !vouched || !vouch.At.After(f.Earlier.Approved)
 	}
 }
 
@@ -125,12 +134,12 @@ func distrustOf(p Policy, f Facts) string {
 	switch {
 	case p.Off:
 		return ""
-	case !p.trusts(f.Author) && f.Author.Permission == forge.UnknownPermission:
+	case !p.Trusts(f.Author) && f.Author.Permission == forge.UnknownPermission:
 		return "the author's permission could not be looked up"
-	case !p.trusts(f.Author):
+	case !p.Trusts(f.Author):
 		return "the author is not one of this repository's maintainers"
 	// Others may be able to push to the fork that a trusted author opened it from.
-	case !f.SameRepo && f.Trigger != Terminal && !p.trusts(f.Requester):
+	case !f.SameRepo && f.Trigger != Terminal && !p.Trusts(f.Requester):
 		return "the fork was last changed by someone who is not one of this repository's maintainers"
 	default:
 		return ""
@@ -187,10 +196,14 @@ func reply(reason, remedy string) Decision {
 	return Decision{Outcome: Reply, Reason: reason, Remedy: remedy, Grant: granting(Answer)}
 }
 
-// refuse never lets a command that is turned down cost a head its verdict.
+// refuse never lets a request that is turned down cost a head its verdict.
 func refuse(f Facts, reason, remedy string) Decision {
-	if f.Trigger == Commanded && !f.Earlier.At.IsZero() {
+	switch {
+	case !f.Earlier.Reviewed:
+		return Decision{Outcome: Deny, Reason: reason, Remedy: remedy, Grant: granting(Check, Summary)}
+	case f.Trigger == Commanded:
 		return reply(reason, remedy)
+	default:
+		return Decision{Reason: reason, Remedy: remedy}
 	}
-	return Decision{Outcome: Deny, Reason: reason, Remedy: remedy, Grant: granting(Check, Summary)}
 }

@@ -50,7 +50,7 @@ func commanded(a Account, at time.Time, commit string) step {
 }
 
 func reviewed(at time.Time, complete bool) step {
-	return func(_ *Policy, f *Facts) { f.Earlier = Earlier{at, complete} }
+	return func(_ *Policy, f *Facts) { f.Earlier = Earlier{true, complete, at} }
 }
 
 func capped(spent *Spent) step {
@@ -134,7 +134,7 @@ func TestThePolicy(t *testing.T) {
 		{"a bot's /review", ignored, []step{commanded(bot, after, head), gateOff}},
 
 		{"a stranger reopens a reviewed head", ignored, []step{outsider, relayed, reviewed(after, false)}},
-		{"... that bears an old label", ignored, []step{outsider, relayed, labelled(privateMember, after), reviewed(after.Add(time.Minute), true)}},
+		{"... that bears an old label", ignored, []step{outsider, relayed, labelled(privateMember, after), reviewed(after, true)}},
 		{"... that is labelled again", commentOnly, []step{outsider, relayed, labelled(privateMember, after.Add(time.Minute)), reviewed(after, false)}},
 		{"a relay of a member's reviewed head", ignored, []step{relayed, reviewed(after, true)}},
 		{"a relay of a member's unfinished review", full, []step{relayed, reviewed(after, false)}},
@@ -152,6 +152,7 @@ func TestThePolicy(t *testing.T) {
 		{"at the cap on tokens", denied, []step{capped(&Spent{Tokens: 1000})}},
 		{"at the cap on money", denied, []step{capped(&Spent{USD: 2})}},
 		{"a capped /review keeps the verdict", answered, []step{capped(&Spent{Tokens: 1000}), commanded(privateMember, after, ""), reviewed(after, true)}},
+		{"a capped rerun keeps the verdict", ignored, []step{capped(&Spent{Tokens: 1000}), reviewed(after, true)}},
 		{"uncounted, for a member", full, []step{capped(nil)}},
 		{"uncounted, for a vouched stranger", denied, []step{capped(nil), outsider, labelled(privateMember, after)}},
 

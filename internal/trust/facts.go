@@ -59,10 +59,11 @@ type Approval struct {
 	Commit string
 }
 
-// Earlier is a review that has been published. At is zero if there is none.
+// Earlier is a review that has been published, if Reviewed is set.
 type Earlier struct {
-	At       time.Time
-	Complete bool
+	Reviewed, Complete bool
+	// Approved is the time of the newest approval that the review knew of.
+	Approved time.Time
 }
 
 // Spent counts only the runs that called a model.

@@ -51,11 +51,12 @@ func (p Policy) Lists(user forge.User) bool {
 	return user.Login != "" && (HasName(p.Logins, user.Login) || HasName(p.Associations, user.Association))
 }
 
-func (p Policy) trusts(a Account) bool { return p.Lists(a.User) || a.Permission == forge.CanWrite }
+// Trusts reports whether an account needs nobody to vouch for it.
+func (p Policy) Trusts(a Account) bool { return p.Lists(a.User) || a.Permission == forge.CanWrite }
 
 // Heeds reports whether an account's commands count. One that is not heeded gets no
 // answer, so nothing more need be looked up for it.
-func (p Policy) Heeds(a Account) bool { return a.Person && (p.Off || p.trusts(a)) }
+func (p Policy) Heeds(a Account) bool { return a.Person && (p.Off || p.Trusts(a)) }
 
 // HasName ignores the case of ASCII letters only, so that no look-alike folds into a match.
 func HasName(names []string, name string) bool {
