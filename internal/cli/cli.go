@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"assay/internal/cli/warrantcmd"
 	"assay/internal/config"
 	"assay/internal/run"
 	"assay/internal/sandbox"
@@ -63,6 +64,9 @@ func (a *app) root() *cobra.Command {
 	root.SetFlagErrorFunc(suggestFlag)
 	root.PersistentFlags().StringVar(&a.hostFile, "config", "", "the host's settings `file` (default ~/.config/assay/config.toml)")
 	root.AddCommand(a.reviewCommand(), a.actionCommand(), a.configCommand(), a.auditCommand())
+	root.AddCommand(warrantcmd.New(warrantcmd.Options{
+		Env: a.env, Out: a.console.out, Err: a.console.err, In: os.Stdin, Mask: a.masker.Mask, Version: Version(),
+	}))
 	return root
 }
 

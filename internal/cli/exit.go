@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/cli/warrantcmd"
 	"assay/internal/config"
 	"assay/internal/forge"
 	"assay/internal/git"
@@ -47,6 +48,7 @@ func (a *app) conclude(ctx context.Context, command *cobra.Command, err error) s
 	s, isStatus := errors.AsType[status](err)
 	_, badSetting := errors.AsType[*config.Error](err)
 	_, badTarget := errors.AsType[git.UsageError](err)
+	warrantExit, isWarrant := errors.AsType[*warrantcmd.ExitError](err)
 	switch {
 	case err == nil:
 		return done
@@ -55,6 +57,11 @@ func (a *app) conclude(ctx context.Context, command *cobra.Command, err error) s
 	case ctx.Err() != nil:
 		a.console.fail("interrupted")
 		return interrupted
+	case isWarrant:
+		if warrantExit.Err != nil {
+			a.console.fail(err.Error())
+		}
+		return status(warrantExit.Status)
 	case !a.started:
 		a.console.logLines(fmt.Sprintf("%v\nRun `%s --help` for usage.", err, command.CommandPath()))
 		return wrongUsage
