@@ -34,9 +34,9 @@ func (p *parser) group() piece {
 	case c == ':':
 		return enclose("(?:", p.body())
 	case c == '>':
-		return atomic("(?>", p.body())
+		return atomic(p.body())
 	case c == '=' || c == '!':
-		ahead := atomic("(?"+string(c), p.body())
+		ahead := committed("(?"+string(c), p.body())
 		ahead.shortest, ahead.longest = 0, 0
 		return ahead
 	case c == '<' && (p.peek() == '=' || p.peek() == '!'):
@@ -77,8 +77,16 @@ func enclose(opener string, inner piece) piece {
 	return inner
 }
 
-// atomic encloses a piece in a group that is never backtracked into.
-func atomic(opener string, inner piece) piece {
+func atomic(inner piece) piece {
+	// This always holds. It stops the engine from wrongly merging (?>a{1,2}){2} into one loop.
+	const barrier = `(?!\z.)`
+	inner = committed("(?>", inner)
+	inner.text += barrier
+	return enclose("(?:", inner)
+}
+
+// committed encloses a piece in a group that is never backtracked into.
+func committed(opener string, inner piece) piece {
 	if inner.captures == inLoop {
 		inner.captures = inLoopInAtomic
 	}
@@ -171,7 +179,7 @@ func (p *parser) lookbehind(sense rune) piece {
 	if outer == 0 {
 		p.behindFrom = len(p.groups)
 	}
-	inner := atomic("(?=", p.body())
+	inner := committed("(?=", p.body())
 	p.behindFrom = outer
 	if inner.shortest != inner.longest || inner.longest == unbounded {
 		return p.fail("a lookbehind must have a fixed width")

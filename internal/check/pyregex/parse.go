@@ -239,9 +239,16 @@ func (p *parser) count(digits string, unstated int64) int64 {
 }
 
 func (p *parser) repeat(item piece, least, most int64) piece {
-	switch {
-	case item.kind == repeated:
+	if item.kind == repeated {
 		return p.fail("a repeat is repeated")
+	}
+	lazy := p.take('?')
+	possessive := !lazy && p.take('+')
+	if possessive && strings.HasPrefix(item.text, "(") {
+		// Python does not go back into an earlier round of a possessive repeat.
+		item = atomic(item)
+	}
+	switch {
 	case most > 1 && item.captures == inLoopInAtomic:
 		return p.fail("a group that is referred to cannot repeat inside an atomic group or lookaround that repeats")
 	case most > 1 && item.captures == captured:
@@ -252,10 +259,10 @@ func (p *parser) repeat(item piece, least, most int64) piece {
 	} else {
 		item.text += fmt.Sprintf("{%d,%d}", least, most)
 	}
-	if p.take('?') {
+	if lazy {
 		item.text += "?"
-	} else if p.take('+') {
-		item = atomic("(?>", item)
+	} else if possessive {
+		item = atomic(item)
 	}
 	item.shortest, item.longest = min(item.shortest*least, unbounded), min(item.longest*most, unbounded)
 	item.kind = repeated
