@@ -1,0 +1,42 @@
+package syntax
+
+import (
+	"bufio"
+	"os"
+)
+
+// ServeIfChild parses for a parent process and never returns, if this process was started
+// for that. Call it first in main, and in a TestMain whose tests use a [Parser].
+func ServeIfChild() {
+	if len(os.Args) != 2 || os.Args[1] != childFlag {
+		return
+	}
+	// Reading apart from parsing notices the parent's death even while C is stuck.
+	requests := make(chan content)
+	confined := confine()
+	go func() {
+		for {
+			file, err := readRequest(os.Stdin)
+			if err != nil {
+				os.Exit(0)
+			}
+			requests <- file
+		}
+	}()
+
+	answers := bufio.NewWriter(os.Stdout)
+	// The parent ends a child that has refused.
+	refuse := func(why refusal) {
+		_ = writeRefusal(os.Stdout, why)
+		select {}
+	}
+	for file := range requests {
+		if confined != nil {
+			refuse(notConfined)
+		}
+		names, nodes := parseHere(file, refuse)
+		if writeTree(answers, names, nodes) != nil {
+			os.Exit(1)
+		}
+	}
+}
