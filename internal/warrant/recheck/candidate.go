@@ -1,0 +1,161 @@
+package recheck
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"assay/internal/check"
+	"assay/internal/warrant"
+)
+
+// The details of an entry that ran nothing.
+const (
+	notReached = "not_reached"
+	outOfTime  = notReached + ": the run's time was up"
+	onlyInHead = "not_on_base: the base has no such claim, and only the base's are run"
+)
+
+// candidate is an entry of the result, while it is being worked out.
+type candidate struct {
+	Claim
+	// specs is what is to be run, the cheapest first.
+	specs   []check.Spec
+	results []check.Result
+	// gone is a watched path that is missing, if nothing else made this a candidate.
+	gone string
+	// newer is set if the base branch got this claim after the change left it.
+	newer bool
+	// unexecuted is set if all that it lacks is a checker that was not let run.
+	unexecuted bool
+}
+
+func (r *run) candidates(ctx context.Context, subjects []*subject) (all []*candidate) {
+	w := r.newWatcher(ctx, subjects)
+	for _, s := range subjects {
+		r.addUnreadable(s)
+		altered := r.alterations(s)
+		if s.ruling.warrant() != nil {
+			r.addRuling(ctx, s, w, altered)
+		}
+		r.addUnruled(ctx, s, w, altered)
+		all = append(all, s.candidates...)
+	}
+	slices.SortFunc(all, func(a, b *candidate) int {
+		return cmp.Or(strings.Compare(a.WarrantID, b.WarrantID), strings.Compare(a.ID, b.ID),
+			strings.Compare(a.Sidecar, b.Sidecar), strings.Compare(a.Detail, b.Detail))
+	})
+	return all
+}
+
+// addUnreadable gives an entry to each version that matters and holds no warrant.
+func (r *run) addUnreadable(s *subject) {
+	add := func(sidecar *Sidecar, inHead bool, how Alteration) {
+		if sidecar == nil || sidecar.Err == nil {
+			return
+		}
+		s.candidates = append(s.candidates, &candidate{Claim: Claim{
+			Sidecar: sidecar.Path, Artifact: strings.TrimSuffix(sidecar.Path, warrant.Suffix), LoadBearing: true, Decisive: true,
+			Detail: sidecar.Err.Error(), Corrupt: inHead && errors.Is(sidecar.Err, ErrCorrupt), Alteration: how,
+		}})
+	}
+	switch {
+	case r.Trust == TrustHead:
+		add(s.ruling, true, Unchanged)
+		// Mending a corrupt sidecar hides nothing, but what could not be read might.
+		if s.before != nil && !errors.Is(s.before.Err, ErrCorrupt) {
+			add(s.before, false, Unchanged)
+		}
+	case s.before == nil && s.after == nil:
+		add(s.ruling, r.Tip == nil, Unchanged)
+	case s.after == nil:
+		add(s.ruling, false, Deleted)
+	default:
+		add(s.ruling, false, Edited)
+		add(s.after, true, Unchanged)
+	}
+}
+
+// addRuling selects among the claims that may be run, and takes them out of altered.
+func (r *run) addRuling(ctx context.Context, s *subject, w *watcher, altered map[string]alteration) {
+	ruling := s.ruling.Warrant
+	sealedHere := r.Trust == TrustHead && r.Earlier[ruling.ID].Sealed
+	// Anyone can compute an id, so a sidecar that the change wrote proves nothing.
+	unproven := r.Trust == TrustHead && s.after != nil && !sealedHere &&
+		(s.before.warrant() == nil || s.before.Warrant.ID != ruling.ID)
+	bindings := newBindings(ruling)
+	for i := range ruling.Claims {
+		claim := &ruling.Claims[i]
+		how := altered[claim.ID]
+		delete(altered, claim.ID)
+		bound := bindings.of(claim)
+		cause, gone := w.cause(ctx, bound), w.gone(ctx, bound)
+		if gone != "" && s.ruling.Path != ruling.Path() {
+			r.note(Stray, s.ruling.Path, "it was sealed as %s, and watches files that are not here", ruling.Path())
+			gone = ""
+		}
+		called := r.All || unproven || cause != nil || how.kind != Unchanged && (how.kind != Added || !sealedHere)
+		if !called && gone == "" && ctx.Err() == nil {
+			continue
+		}
+		c := s.add(s.ruling, claim, how, cause)
+		c.specs = bindings.specs(claim)
+		if !called {
+			c.gone = gone
+		}
+		if !claim.Backed() {
+			c.State = Unbacked
+		}
+		r.noteBindings(ctx, s, w, bound, how)
+	}
+	r.markNewer(ctx, s)
+}
+
+// addUnruled lists the altered claims that the ruling side lacks. None is run.
+func (r *run) addUnruled(ctx context.Context, s *subject, w *watcher, altered map[string]alteration) {
+	if len(altered) == 0 {
+		return
+	}
+	bindings := newBindings(s.named().Warrant)
+	for _, how := range altered {
+		if s.ignored && w.cause(ctx, bindings.of(how.claim)) == nil && ctx.Err() == nil {
+			continue
+		}
+		if c := s.add(s.named(), how.claim, how, nil); how.kind == Deleted {
+			c.State = Retired
+		} else {
+			c.Detail = onlyInHead
+		}
+	}
+}
+
+func (s *subject) add(from *Sidecar, claim *warrant.Claim, how alteration, cause []string) *candidate {
+	c := &candidate{Claim: Claim{
+		WarrantID: from.Warrant.ID, Sidecar: from.Path, Artifact: from.Warrant.Artifact.URI,
+		ID: claim.ID, Text: claim.Text, LoadBearing: claim.LoadBearing, Decisive: decisive(from.Warrant, claim),
+		Alteration: how.kind, Fields: how.fields, Cause: cause,
+	}}
+	if how.kind == Edited && how.claim.Text != claim.Text {
+		c.NewText = how.claim.Text
+	}
+	s.candidates = append(s.candidates, c)
+	return c
+}
+
+// markNewer finds the candidates of the tip that the merge base has in no such form.
+func (r *run) markNewer(ctx context.Context, s *subject) {
+	if r.Trust == TrustHead || r.Tip == nil || len(s.candidates) == 0 {
+		return
+	}
+	forked := s.before
+	if forked == nil {
+		forked = newShelf(r.Base.Files, []string{s.ruling.Path}, r.Limits).get(ctx, s.ruling.Path)
+	}
+	since := (&run{Input: r.Input}).alterations(&subject{before: forked, after: s.ruling})
+	for _, c := range s.candidates {
+		how := since[c.ID]
+		c.newer = how.kind == Added || slices.Contains(how.fields, "checkers") || slices.Contains(how.fields, "supports")
+	}
+}
