@@ -63,3 +63,19 @@ func LoadWarrantEnv(env Env) (WarrantEnv, error) {
 	}
 	return w, nil
 }
+
+// Secrets lists the credentials in the environment, for a command that loads no settings.
+func (e Env) Secrets() (secrets []string) {
+	names := []string{openAI.keyVariable, anthropic.keyVariable, coraKey, "GITHUB_TOKEN", "GH_TOKEN"}
+	for _, s := range hostSettings {
+		if s.secret {
+			names = append(names, variableOf(s.key))
+		}
+	}
+	for _, name := range names {
+		if e[name] != "" {
+			secrets = append(secrets, e[name])
+		}
+	}
+	return secrets
+}

@@ -91,6 +91,7 @@ func New(options Options) *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print JSON, where a command has that form")
 	flags.Bool("version", false, "print the version")
 
+	root.AddCommand(a.initCommand(), a.captureCommand(), a.sealCommand(), a.verifyCommand(), a.bindingsCommand(), a.rebindCommand())
 	root.AddCommand(notOffered()...)
 	for _, command := range append(root.Commands(), root) {
 		command.Version = a.Version
