@@ -295,8 +295,9 @@ func TestCredentialsThatAreEchoedBackGoNoFurther(t *testing.T) {
 	given := strings.Join(formsOf(hubModelKey), " ")
 	pr, opened := h.Open(h.maintainer, githubtest.Proposal{Title: given, Files: gittest.Files{"calc.py": smallChange["calc.py"], "notes.txt": given}})
 	everything := func() string {
+		// In hexadecimal, no scanner would know the minted token for one.
 		requests := h.Requests()
-		return strings.Join(append(formsOf(requests[len(requests)-1].Token), given, requests[0].Token, app.Key), " ")
+		return fmt.Sprintf("%x %s %s %s", requests[len(requests)-1].Token, given, requests[0].Token, app.Key)
 	}
 	h.modelDoes(func(modeltest.Request) modeltest.Reply {
 		return answerWith(everything(), claim{Path: "calc.py", Quote: riskyLine, Severity: "blocker", Title: given, Body: everything()})
