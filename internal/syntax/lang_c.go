@@ -16,10 +16,6 @@ func visitC(o *outliner, n Node, in scope) {
 		o.addImport(n, n.Field("path").unquoted(), "", "")
 	case "preproc_def", "preproc_function_def":
 		o.cMacro(n, in)
-	case "preproc_call":
-		if strings.HasSuffix(n.Field("directive").Text(), "undef") {
-			o.writes = append(o.writes, write{target: strings.TrimSpace(n.Field("argument").Text()), at: n.Span()})
-		}
 	case "function_definition", "declaration", "type_definition", "field_declaration":
 		if !in.isLocal {
 			o.cDeclaration(n, in)
@@ -56,10 +52,14 @@ func (o *outliner) doubtIfBroken(n Node) {
 }
 
 func (o *outliner) cMacro(n Node, in scope) {
-	o.doubtIfBroken(n)
 	// The node takes in its line's end, and any blank lines after it.
 	end := n.start() + len(strings.TrimRight(n.Text(), " \t\n"))
 	d := o.define(Macro, n, n.Field("name"), Node{}, scope{isConditional: in.isConditional})
+	if _, isDirective := o.macros[d.nameAt]; isDirective && !n.isBroken() {
+		delete(o.macros, d.nameAt)
+	} else {
+		d.Doubtful = true
+	}
 	d.Span = o.tree.span(n.start(), end)
 	d.Header, d.Signature = d.Span, o.Text[n.start():end]
 	if parameters := n.Field("parameters"); parameters.Exists() {

@@ -1,6 +1,10 @@
 package syntax
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+)
 
 // preprocessC finds the comments and returns the text with spaces in their place, and in
 // that of the blocks that no C compiler reads. The grammar misreads a comment in a macro
@@ -26,6 +30,7 @@ func (o *outliner) preprocessC() string {
 		case dead == "" && opens && isNeverInC(directive, condition):
 			dead, start = condition, at+len(line)
 		case dead == "":
+			o.noteMacro(directive, line, at)
 		case opens:
 			depth++
 		case depth > 0 && directive == "endif":
@@ -42,6 +47,30 @@ func (o *outliner) preprocessC() string {
 		o.unclosed(start)
 	}
 	return string(code)
+}
+
+// noteMacro finds #define and #undef by their lines, wherever the grammar loses its way.
+func (o *outliner) noteMacro(directive, line string, at int) {
+	if directive != "define" && directive != "undef" {
+		return
+	}
+	_, rest, _ := strings.Cut(line, directive)
+	rest = strings.TrimLeft(rest, " \t")
+	start, end := at+len(line)-len(rest), at+len(line)-len(strings.TrimLeftFunc(rest, isWord))
+	if name := (write{target: o.Text[start:end], at: o.tree.span(start, end)}); directive == "undef" {
+		o.writes = append(o.writes, name)
+	} else {
+		o.macros[start] = name
+	}
+}
+
+// doubtUnseenMacros accounts for each #define that gave no definition.
+func (o *outliner) doubtUnseenMacros() {
+	for _, start := range slices.Sorted(maps.Keys(o.macros)) {
+		name := o.macros[start]
+		name.deferred = true
+		o.writes, o.opaque = append(o.writes, name), append(o.opaque, name.at)
+	}
 }
 
 func cDirective(line string) (directive, condition string) {

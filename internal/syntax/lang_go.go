@@ -71,7 +71,7 @@ func (o *outliner) goMembers(body Node, in scope) {
 			o.defineBlock(Function, m, in).Declared = true
 		case "field_declaration":
 			names, of := m.Fields("name"), m.Field("type")
-			if names == nil {
+			if len(names) == 0 {
 				names = typeNameNode(of).listed()
 			}
 			for i, name := range names {

@@ -21,7 +21,10 @@ func visitJava(o *outliner, n Node, in scope) {
 		o.defineBlock(Function, n, in).Declared = !n.Field("body").Exists()
 		return
 	case "enum_constant":
-		o.defineBlock(Constant, n, in).Value = n.Field("arguments")
+		d := o.defineBlock(Constant, n, in)
+		if arguments := n.Field("arguments").Parts(); len(arguments) == 1 {
+			d.Value = arguments[0]
+		}
 		return
 	case "field_declaration", "constant_declaration":
 		kind := Field

@@ -45,7 +45,11 @@ func visitPython(o *outliner, n Node, in scope) {
 		o.pythonAssignment(n, in)
 		return
 	case "type_alias_statement":
-		o.pythonTarget(n, n.Field("left").First().First().or(n.Field("left").First()), Node{}, in)
+		target := n.Field("left").First()
+		if target.Is("generic_type") {
+			target = target.First()
+		}
+		o.pythonTarget(n, target, Node{}, in)
 	case "global_statement":
 		o.pythonGlobal(n, in)
 	case "augmented_assignment", "for_statement", "named_expression", "delete_statement", "as_pattern_target":
@@ -198,7 +202,8 @@ func (o *outliner) pythonCaptures(pattern Node, in scope) {
 func (o *outliner) pythonWrite(target Node, in scope) {
 	path, isWhole := o.pathOf(target)
 	isBinding := isWhole && !strings.Contains(path, ".")
-	if owner := target.Field("object").Text(); owner == "type(self)" || owner == "self.__class__" {
+	// The grammar takes "type(self).x = 1" for a type alias, and so drops the first word.
+	if slices.Contains([]string{"type(self)", "(self)", "self.__class__"}, target.Field("object").Text()) {
 		path, isBinding = "cls."+target.Field("attribute").Text(), false
 	}
 	w := write{target: path, scope: in.name, at: target.Span(), deferred: in.isDeferred}

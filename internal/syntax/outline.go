@@ -188,9 +188,9 @@ func isWordByte(text string, at int) bool {
 
 func isWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-func (o *Outline) isOpaque(start, end int) bool {
-	i := sort.Search(len(o.opaque), func(i int) bool { return o.opaque[i].End > start })
-	return i < len(o.opaque) && o.opaque[i].Start < end
+func (o *Outline) isOpaque(at int) bool {
+	i := sort.Search(len(o.opaque), func(i int) bool { return o.opaque[i].End > at })
+	return i < len(o.opaque) && o.opaque[i].Start <= at
 }
 
 // Code is the text with a space for each character of a comment. Lines stay as they were.

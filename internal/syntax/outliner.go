@@ -19,6 +19,8 @@ type outliner struct {
 	rules *rules
 	// fields holds the members that an assignment has already defined.
 	fields map[member]bool
+	// macros holds, by its name's offset, each #define that has not yet been met in the tree.
+	macros map[int]write
 }
 
 type member struct {
@@ -49,7 +51,7 @@ func newOutliner(language Language, text string) *outliner {
 		}
 	}
 	outline := &Outline{Language: language, Text: text, CommentsSureUntil: len(text), tree: &tree{text: text, lines: lines}}
-	return &outliner{Outline: outline, rules: languages[language], fields: map[member]bool{}}
+	return &outliner{Outline: outline, rules: languages[language], fields: map[member]bool{}, macros: map[int]write{}}
 }
 
 func (o *outliner) finish() (*Outline, error) {
@@ -68,9 +70,13 @@ func (o *outliner) finish() (*Outline, error) {
 	if len(o.Errors) > 0 && o.Language != C {
 		o.doubtTheRest(root)
 	}
+	o.doubtUnseenMacros()
 	o.opaque = o.merged(o.opaque)
 	for _, d := range o.Definitions {
-		d.Doubtful = d.Doubtful || o.isOpaque(d.nameAt, d.nameAt+1)
+		// A C macro is a matter of lines, whatever surrounds it.
+		if o.Language != C || d.Kind != Macro {
+			d.Doubtful = o.isOpaque(d.nameAt)
+		}
 	}
 	return o.Outline, nil
 }
