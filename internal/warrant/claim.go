@@ -68,7 +68,8 @@ func (c Claim) Clone() Claim {
 }
 
 // Specs returns the claim's checkers in their written order, ready to run. A support
-// that is not in w's read-set is left out.
+// that is not in w's read-set is left out. Each is searched for, so for many claims
+// give a w that holds only the claim's own entries.
 func (c Claim) Specs(w *Warrant) []check.Spec {
 	var supports []check.Support
 	for _, id := range c.Supports {

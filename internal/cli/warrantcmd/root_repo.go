@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,7 +37,9 @@ func (a *app) open(ctx context.Context) (*workspace, error) {
 		return nil, fmt.Errorf("not a directory: %s; check the value of --repo", a.repo)
 	}
 	local, err := git.Open(ctx, from)
-	if err != nil {
+	if usage, ok := errors.AsType[git.UsageError](err); ok {
+		return nil, errors.New(strings.Replace(string(usage), " -C", " --repo", 1))
+	} else if err != nil {
 		return nil, err
 	}
 	files, err := local.WorkFS()

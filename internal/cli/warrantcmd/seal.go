@@ -11,6 +11,7 @@ import (
 
 	"assay/internal/config"
 	"assay/internal/warrant"
+	"assay/internal/warrant/index"
 	"assay/internal/warrant/seal"
 )
 
@@ -123,7 +124,7 @@ func (a *app) sealArtifact(ctx context.Context, artifact string, flags sealFlags
 		return nil, err
 	}
 	result, err := run(s.repo, ctx, request)
-	return result.Warrant, a.finishSeal(ctx, s, request.Artifact, result, err)
+	return result.Warrant, a.finishSeal(ctx, s, result, err)
 }
 
 // fullID completes the short id that status prints, when it is the artifact's own.
@@ -163,7 +164,7 @@ func (a *app) rebindCommand() *cobra.Command {
 				a.line("%s already covers its symbol-definer watches; nothing to rebind", old.Path())
 				return nil
 			}
-			if err := a.finishSeal(ctx, s, old.Artifact.URI, result, err); err != nil {
+			if err := a.finishSeal(ctx, s, result, err); err != nil {
 				return err
 			}
 			a.line("rebound %s (supersedes %s)", old.Path(), old.ID)
@@ -176,7 +177,7 @@ func (a *app) rebindCommand() *cobra.Command {
 }
 
 // finishSeal writes a seal's sidecar and prints its id, or gives its refusal a status.
-func (a *app) finishSeal(ctx context.Context, s *sealer, artifact string, result seal.Result, err error) error {
+func (a *app) finishSeal(ctx context.Context, s *sealer, result seal.Result, err error) error {
 	if refusal, ok := errors.AsType[*seal.RefusedError](err); ok {
 		for _, reason := range refusal.Reasons {
 			a.warn("%s", reason)
@@ -197,6 +198,17 @@ func (a *app) finishSeal(ctx context.Context, s *sealer, artifact string, result
 		if err := replaceFile(s.WorkDir(), w.Path(), content); err != nil {
 			return err
 		}
+	}
+	if result.Restricted != nil {
+		a.warn("sealed with restricted read-set entries: %s", strings.Join(result.Restricted, ", "))
+	}
+	// The sidecar is what counts, so the seal stands whatever becomes of the index.
+	memory, err := index.Open(ctx, s.Local)
+	if err == nil {
+		err = memory.Sealed(result.Warrant)
+	}
+	if err != nil {
+		a.warn("the seal is not in this checkout's index: %v", err)
 	}
 	a.line("%s", result.Warrant.ID)
 	return nil

@@ -83,25 +83,34 @@ func (r *Repo) isFolder(name string) bool {
 
 // readSetIndex finds a warrant's entries without searching.
 type readSetIndex struct {
-	uris map[string]string
+	byID map[string]warrant.Entry
 	// wholeFiles gives the id of a file's first entry with no selector.
 	wholeFiles map[string]string
 }
 
 func indexEntries(entries []warrant.Entry) readSetIndex {
-	index := readSetIndex{map[string]string{}, map[string]string{}}
+	index := readSetIndex{map[string]warrant.Entry{}, map[string]string{}}
 	for _, entry := range slices.Backward(entries) {
-		if index.uris[entry.ID] = entry.URI; entry.Selector == "" {
+		if index.byID[entry.ID] = entry; entry.Selector == "" {
 			index.wholeFiles[entry.URI] = entry.ID
 		}
 	}
 	return index
 }
 
+func (x readSetIndex) supports(claim warrant.Claim) (entries []warrant.Entry) {
+	for _, id := range claim.Supports {
+		if entry, ok := x.byID[id]; ok {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
 // reads lists the paths that a checker looks at by name.
 func (r *Repo) reads(c warrant.Checker, entries readSetIndex) []string {
-	if uri, ok := entries.uris[c.Program]; ok && c.Type == "C1" {
-		return []string{uri}
+	if entry, ok := entries.byID[c.Program]; ok && c.Type == "C1" {
+		return []string{entry.URI}
 	}
 	return r.programPaths(c)
 }
@@ -112,7 +121,7 @@ func (r *Repo) bind(w *warrant.Warrant, wider widening) error {
 	for i := range w.Claims {
 		claim := &w.Claims[i]
 		for _, id := range claim.Supports {
-			if _, ok := entries.uris[id]; !ok {
+			if _, ok := entries.byID[id]; !ok {
 				return refused("%s: unknown read-set entry %.80q", claim.ID, id)
 			}
 		}
@@ -124,6 +133,7 @@ func (r *Repo) bind(w *warrant.Warrant, wider widening) error {
 			case form == snapshotForm:
 				supportWholeFile(claim, path.Clean(strings.TrimSpace(operand)), entries)
 			}
+			r.warnOfIdleWatches(claim.ID, checker.Watch)
 			if len(checker.Watch) == 0 {
 				checker.Watch = r.reads(*checker, entries)
 			}
@@ -133,8 +143,20 @@ func (r *Repo) bind(w *warrant.Warrant, wider widening) error {
 	return nil
 }
 
+// warnOfIdleWatches catches a mistyped watch, whose claim would never be rechecked.
+func (r *Repo) warnOfIdleWatches(claimID string, watches []string) {
+	for _, watch := range watches {
+		if _, err := fs.Stat(r.Files, path.Clean(watch)); err == nil {
+			continue
+		}
+		if !warrant.IsGlob(watch) || !slices.ContainsFunc(r.Tracked, func(file string) bool { return warrant.MatchWatch(watch, file) }) {
+			r.Warn("claim %q watches %q, which matches no file; a watch starts at the top of the repository, and uses /", claimID, watch)
+		}
+	}
+}
+
 func supportWholeFile(claim *warrant.Claim, uri string, entries readSetIndex) {
-	supported := slices.ContainsFunc(claim.Supports, func(id string) bool { return entries.uris[id] == uri })
+	supported := slices.ContainsFunc(claim.Supports, func(id string) bool { return entries.byID[id].URI == uri })
 	if id, ok := entries.wholeFiles[uri]; ok && !supported {
 		claim.Supports = append(claim.Supports, id)
 	}

@@ -58,10 +58,8 @@ func (r *Repo) Diagnose(ctx context.Context, w *warrant.Warrant) ([]Diagnosis, e
 		for _, checker := range claim.Checkers {
 			watches = append(watches, checker.Watch...)
 		}
-		for _, id := range claim.Supports {
-			if uri, ok := entries.uris[id]; ok {
-				supported = append(supported, uri)
-			}
+		for _, entry := range entries.supports(claim) {
+			supported = append(supported, entry.URI)
 		}
 		d := Diagnosis{ClaimID: claim.ID, Text: claim.Text, Flags: []Flag{}, Watch: append([]string{}, sortedSet(watches, supported)...)}
 		d.Mentions = s.unwatched(claim, d.Watch, w.Artifact.URI)

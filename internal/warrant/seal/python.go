@@ -101,21 +101,24 @@ func pytestFlaw(source string, names []string) string {
 	}
 }
 
-// pythonBlock returns what follows the name of its last definition, as far as it is indented.
+// pythonBlock returns what follows the name of its last outermost definition, as far as it is indented.
 func pythonBlock(code, name string) string {
-	for _, at := range slices.Backward(definition().FindAllStringSubmatchIndex(code, -1)) {
-		if code[at[4]:at[5]] != name {
-			continue
+	start, indent := 0, len(code)
+	for _, at := range definition().FindAllStringSubmatchIndex(code, -1) {
+		if code[at[4]:at[5]] == name && at[3]-at[2] <= indent {
+			start, indent = at[5], at[3]-at[2]
 		}
-		indent, end := at[3]-at[2], at[5]
-		for line := range strings.Lines(code[end:]) {
-			text := strings.TrimLeft(line, " \t")
-			if end > at[5] && len(line)-len(text) <= indent && text != "" && text[0] != '\n' && text[0] != ')' {
-				break
-			}
-			end += len(line)
-		}
-		return code[at[5]:end]
 	}
-	return ""
+	if start == 0 {
+		return ""
+	}
+	end := start
+	for line := range strings.Lines(code[start:]) {
+		text := strings.TrimLeft(line, " \t")
+		if end > start && len(line)-len(text) <= indent && text != "" && text[0] != '\n' && text[0] != ')' {
+			break
+		}
+		end += len(line)
+	}
+	return code[start:end]
 }

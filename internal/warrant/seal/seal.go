@@ -174,8 +174,9 @@ func (r *Repo) stamp(w *warrant.Warrant) error {
 // runCheckers names every claim that does not hold, so that one run shows all there is to fix.
 func (r *Repo) runCheckers(ctx context.Context, w *warrant.Warrant) error {
 	var reasons []string
+	entries := indexEntries(w.ReadSet)
 	for _, claim := range w.Claims {
-		for _, spec := range claim.Specs(w) {
+		for _, spec := range claim.Specs(&warrant.Warrant{ReadSet: entries.supports(claim)}) {
 			result := r.Checkers.Run(ctx, r.Snapshot, spec)
 			if err := ctx.Err(); err != nil {
 				return err
