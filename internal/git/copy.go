@@ -21,6 +21,9 @@ const (
 	maxCopyFiles = 500_000
 )
 
+// maxTreeListBytes leaves room to list maxCopyFiles files with long paths.
+const maxTreeListBytes = 128 << 20
+
 // listed is a file, symlink or submodule of a commit.
 type listed struct {
 	entry
@@ -29,7 +32,7 @@ type listed struct {
 
 func (t *Tree) list(ctx context.Context) (files []listed, err error) {
 	// With -t, folders nested without end reach the limit even if they hold no file.
-	output, err := t.git.printing(maxListingBytes).run(ctx, "ls-tree", "-r", "-t", "-z", "--full-tree", "--end-of-options", string(t.root))
+	output, err := t.git.printing(maxTreeListBytes).run(ctx, "ls-tree", "-r", "-t", "-z", "--full-tree", "--end-of-options", string(t.root))
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 func TestParseKind(t *testing.T) {
-	for text, want := range map[string]Kind{"": Auto, "auto": Auto, " Off ": Off, "LANDLOCK": Landlock, "bubblewrap": Bubblewrap} {
+	for text, want := range map[string]Kind{"": Auto, "auto": Auto, "Off\r": Off, "LANDLOCK": Landlock, "bubblewrap": Bubblewrap} {
 		if got, err := ParseKind(text); got != want || err != nil {
 			t.Errorf("ParseKind(%q) = %v, %v", text, got, err)
 		}

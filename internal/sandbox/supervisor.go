@@ -55,18 +55,21 @@ func supervise() (report, error) {
 	if err != nil {
 		return report{}, err
 	}
+	return watch(command, j.Limits, exits, cut), nil
+}
 
+func watch(command int, limits Limits, exits, cut <-chan os.Signal) report {
 	for samples := time.Tick(sampleInterval); ; {
 		select {
 		case <-cut:
-			return report{}, errors.New("the sandbox was told to stop")
+			return report{Failure: "the sandbox was told to stop"}
 		case <-samples:
-			if limit := passedLimit(j.Limits); limit != "" {
-				return report{Limit: limit}, nil
+			if limit := passedLimit(limits); limit != "" {
+				return report{Limit: limit}
 			}
 		case <-exits:
 			if status, ended := reap(command); ended {
-				return describeExit(status), nil
+				return describeExit(status)
 			}
 		}
 	}

@@ -42,7 +42,7 @@ func (p pytest) try(ctx context.Context, in *check.Snapshot, workspace *sandbox.
 	outcome, err := workspace.Run(ctx, sandbox.Command{
 		Programs: []string{"python", "python3"},
 		Args: []string{
-			"-m", "pytest", path + p.names, "-q", "--no-header", "-x", "-p", "no:cacheprovider",
+			"-m", "pytest", path + p.names, "--verbosity=-1", "--no-header", "-x", "-p", "no:cacheprovider",
 			// Only this family of report gives each test's line.
 			"--junit-xml=" + workspace.TempFile(reportName), "-o", "junit_family=xunit1",
 		},
