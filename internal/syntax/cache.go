@@ -3,11 +3,16 @@ package syntax
 import (
 	"math"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-const cacheBytes = 32 << 20
+const (
+	cacheBytes = 32 << 20
+	// errorLife lets a file that timed out on a busy machine be tried again.
+	errorLife = time.Minute
+)
 
 type content struct {
 	language Language
@@ -17,6 +22,7 @@ type content struct {
 type outcome struct {
 	outline *Outline
 	err     error
+	at      time.Time
 }
 
 // cache keeps the latest outcome, and as many recent ones as fit its limit in bytes.
@@ -36,7 +42,8 @@ func newCache(limit int) *cache {
 func (c *cache) get(file content) (outcome, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.recent.Get(file)
+	known, found := c.recent.Get(file)
+	return known, found && (known.err == nil || time.Since(known.at) < errorLife)
 }
 
 func (c *cache) add(file content, known outcome) {

@@ -55,7 +55,7 @@ func (o *outliner) cMacro(n Node, in scope) {
 	// The node takes in its line's end, and any blank lines after it.
 	end := n.start() + len(strings.TrimRight(n.Text(), " \t\n"))
 	d := o.define(Macro, n, n.Field("name"), Node{}, scope{isConditional: in.isConditional})
-	if _, isDirective := o.macros[d.nameAt]; isDirective && !n.isBroken() {
+	if _, isDirective := o.macros[d.nameAt]; isDirective && !n.find(Node.isBroken).Exists() {
 		delete(o.macros, d.nameAt)
 	} else {
 		d.Doubtful = true
@@ -129,9 +129,9 @@ func (o *outliner) cDeclaration(n Node, in scope) {
 			o.nameBytes += len(specifiers)
 			last.Call = &Call{Parameters: parts.parameters, Result: slices.Concat(specifiers, parts.pointers)}
 		}
-		// "DEFINE(name) { }" and "static DEFINE(name);" read as a type and a name in brackets.
+		// "static DEFINE(name);" and C++'s "class Name { }" each read as a type and a name.
 		if declarator.Is("parenthesized_declarator") || body.Exists() && kind != Function {
-			o.opaque = append(o.opaque, declarator.Span())
+			o.opaque = append(o.opaque, n.Span())
 		}
 		if o.visit(parts.value, o.insideAnonymous(in)); o.nameBytes > maxBuiltBytes {
 			return

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"strings"
@@ -45,6 +46,13 @@ func (o *outliner) preprocessC() string {
 	}
 	if dead != "" {
 		o.unclosed(start)
+	}
+	// The grammar runs a directive that ends in spaces on into the next line, so the
+	// spaces go after the newline. Lines are counted in the text as it was.
+	for line := range bytes.Lines(code) {
+		if end := len(bytes.TrimRight(line, " \t\n")); end < len(line) {
+			line[len(line)-1], line[end] = ' ', '\n'
+		}
 	}
 	return string(code)
 }

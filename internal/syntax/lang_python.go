@@ -10,8 +10,8 @@ var pythonRules = rules{
 	branches: []string{"if_statement", "try_statement", "for_statement", "while_statement", "with_statement", "match_statement"},
 }
 
-// mutators are the methods that change a list, set or dict in place.
-var mutators = []string{
+// pythonMutators are the methods that change a list, set or dict in place.
+var pythonMutators = []string{
 	"append", "extend", "insert", "remove", "pop", "popitem", "clear", "sort", "reverse", "add", "discard", "update",
 	"setdefault", "difference_update", "intersection_update", "symmetric_difference_update",
 }
@@ -58,7 +58,7 @@ func visitPython(o *outliner, n Node, in scope) {
 		o.pythonCaptures(n, in)
 		return
 	case "call":
-		if callee := n.Field("function"); callee.Is("attribute") && slices.Contains(mutators, callee.Field("attribute").Text()) {
+		if callee := n.Field("function"); callee.Is("attribute") && slices.Contains(pythonMutators, callee.Field("attribute").Text()) {
 			o.pythonWrite(callee, in)
 		}
 	}

@@ -1,6 +1,9 @@
 package syntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 var rubyRules = rules{
 	name: "Ruby", visit: visitRuby, writable: []Kind{Constant},
@@ -9,6 +12,9 @@ var rubyRules = rules{
 		"if_modifier", "unless_modifier", "while_modifier", "until_modifier", "rescue_modifier",
 	},
 }
+
+// rubyMutators change an array, hash or string in place, as do the methods that end in "!".
+var rubyMutators = []string{"push", "pop", "shift", "unshift", "append", "prepend", "concat", "insert", "delete", "clear", "replace", "update", "store"}
 
 func visitRuby(o *outliner, n Node, in scope) {
 	switch n.Kind() {
@@ -35,7 +41,8 @@ func visitRuby(o *outliner, n Node, in scope) {
 		// "X ||= 1" defines X, though it may keep an earlier value.
 		o.rubyAssignment(n, n.Field("left"), Node{}, in)
 	case "binary":
-		if n.Child("<<").Exists() {
+		// In a constant's value, "X << 2" is a shift.
+		if n.Child("<<").Exists() && (in.parent == nil || in.parent.Kind != Constant) {
 			o.addWrite(n.First(), in)
 		}
 	case "call":
@@ -64,6 +71,10 @@ func (o *outliner) rubyAssignment(whole, target, value Node, in scope) scope {
 	case "constant", "scope_resolution":
 		name, at := o.rubyName(target, in)
 		d := o.define(Constant, whole, name, Node{}, at)
+		if value.Is("assignment") {
+			// In "A = B = 1", B is no member of A.
+			return in
+		}
 		d.Value = value
 		return o.inside(d, in)
 	case "instance_variable", "class_variable":
@@ -79,11 +90,14 @@ func (o *outliner) rubyAssignment(whole, target, value Node, in scope) scope {
 }
 
 func (o *outliner) rubyCall(n Node, in scope) {
-	if n.Field("receiver").Exists() {
+	method, arguments := n.Field("method").Text(), n.Field("arguments")
+	if receiver := n.Field("receiver"); receiver.Exists() {
+		if strings.HasSuffix(method, "!") || slices.Contains(rubyMutators, method) {
+			o.addWrite(receiver, in)
+		}
 		return
 	}
-	arguments := n.Field("arguments")
-	switch n.Field("method").Text() {
+	switch method {
 	case "require", "require_relative":
 		if arguments.First().Is("string") {
 			o.addImport(n, arguments.First().unquoted(), "", "")

@@ -1,6 +1,9 @@
 package syntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // scriptRules serve JavaScript and TypeScript, whose grammar extends it.
 func scriptRules(name string) *rules {
@@ -9,6 +12,9 @@ func scriptRules(name string) *rules {
 		branches: []string{"if_statement", "switch_statement", "try_statement", "for_statement", "for_in_statement", "while_statement", "do_statement"},
 	}
 }
+
+// scriptMutators are the methods that change an array in place.
+var scriptMutators = []string{"push", "pop", "shift", "unshift", "splice", "sort", "reverse", "fill"}
 
 func visitScript(o *outliner, n Node, in scope) {
 	switch n.Kind() {
@@ -76,9 +82,11 @@ func (o *outliner) scriptEffects(n Node, in scope) {
 			o.defineField(n, n.Field("pattern"), in)
 		}
 	case "call_expression":
-		callee, path := n.Field("function").Text(), n.Field("arguments").First()
-		if (callee == "require" || callee == "import") && path.Is("string") {
+		callee, path := n.Field("function"), n.Field("arguments").First()
+		if (callee.Text() == "require" || callee.Is("import")) && path.Is("string") {
 			o.addImport(n, path.unquoted(), "", "")
+		} else if slices.Contains(scriptMutators, callee.Field("property").Text()) {
+			o.addWrite(callee, in)
 		}
 	}
 }

@@ -92,6 +92,8 @@ func (o *outliner) findErrors(n Node) {
 		}
 	case o.Language == Go && n.Is("const_declaration"):
 		// The grammar wrongly wants a semicolon before the ")" of "const ( A = 1 )".
+	case o.Language == C && strings.HasPrefix(n.Kind(), "preproc_") && n.end() == len(o.Text):
+		// A directive on the last line needs no newline.
 	default:
 		o.Errors = append(o.Errors, n.Span())
 	}

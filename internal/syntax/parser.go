@@ -81,7 +81,7 @@ func (p *Parser) Outline(ctx context.Context, language Language, text string) (*
 	outline, err := p.outline(ctx, language, text)
 	// A file that used up its time would do so again for each claim about it.
 	if err == nil || errors.Is(err, ErrLimit) {
-		p.cache.add(file, outcome{outline, err})
+		p.cache.add(file, outcome{outline, err, time.Now()})
 	}
 	return outline, err
 }

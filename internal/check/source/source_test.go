@@ -71,7 +71,7 @@ func TestProgramsAndTheirFiles(t *testing.T) {
 		Files: fstest.MapFS{
 			"new.go":    {Data: []byte("package p\nfunc F() {}\n")},
 			"dir.go/a":  {},
-			"utf16.py":  {Data: []byte("\xff\xfeX\x00=\x001\x00")},
+			"nul.py":    {Data: []byte("X = 1\x00")},
 			"latin1.py": {Data: []byte("# caf\xe9\nX = 1\n")},
 			"big.py":    {Data: []byte(strings.Repeat("#", syntax.MaxBytes+1))},
 			"deep.py":   {Data: []byte("X = " + strings.Repeat("[", 3000) + strings.Repeat("]", 3000))},
@@ -92,7 +92,7 @@ func TestProgramsAndTheirFiles(t *testing.T) {
 		"const:new.go::F::":        "ERROR bad_program",
 		"const:new.go::::1":        "ERROR bad_program",
 		"py-const:latin1.py::X::1": "PASS",
-		"py-const:utf16.py::X::1":  "ERROR target_unparseable: utf16.py: it holds NUL bytes",
+		"py-const:nul.py::X::1":    "ERROR target_unparseable: nul.py: it holds NUL bytes",
 		"symbol:big.py::X":         "ERROR target_unparseable: big.py: it is over a limit",
 		"py-const:deep.py::X::[]":  "ERROR target_unparseable: deep.py: it is over a limit",
 		"const:rivals.rb::X::1":    "ERROR ambiguous",
