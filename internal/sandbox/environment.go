@@ -23,6 +23,8 @@ func (w *Workspace) environment(searchPath []string) (env []string) {
 		{"HOME", home},
 		{"TMPDIR", w.path(tempDir)},
 		{"TMP", w.path(tempDir)},
+		// Git gives up on a settings file that it can see and cannot read.
+		{"GIT_CONFIG_NOSYSTEM", "1"},
 
 		{"VIRTUAL_ENV", tools.virtualEnv},
 		{"PYTHONDONTWRITEBYTECODE", "1"},

@@ -121,6 +121,14 @@ func TestOutputIsBoundedWithTheSandboxOff(t *testing.T) {
 	}
 }
 
+func TestALimitHoldsForACommandThatEndsBeforeItIsSampled(t *testing.T) {
+	options := host(t, os.Getenv("PATH"))
+	options.Limits.DiskBytes = 10_000
+	if _, err := setups[1].workspace(t, options).Run(t.Context(), script(">a; >b; >c")); !errors.Is(err, ErrDisk) {
+		t.Errorf("error = %v", err)
+	}
+}
+
 func TestAFileLeftByACommandIsNoTrap(t *testing.T) {
 	options := host(t, os.Getenv("PATH"))
 	options.Limits.OutputBytes = 1000

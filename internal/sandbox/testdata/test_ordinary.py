@@ -40,6 +40,10 @@ def test_threads_and_an_event_loop():
     assert asyncio.run(asyncio.sleep(0, "woke")) == "woke"
 
 
+def test_git():
+    subprocess.run(["git", "init", "--quiet", "made"], check=True)
+
+
 def test_libraries():
     ssl.create_default_context()
     database = sqlite3.connect("file.db")
