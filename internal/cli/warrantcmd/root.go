@@ -92,6 +92,7 @@ func New(options Options) *cobra.Command {
 	flags.Bool("version", false, "print the version")
 
 	root.AddCommand(a.initCommand(), a.captureCommand(), a.sealCommand(), a.verifyCommand(), a.bindingsCommand(), a.rebindCommand())
+	root.AddCommand(a.revalidateCommand(), a.statusCommand(), a.syncCommand(), a.blastCommand(), a.reportCommand())
 	root.AddCommand(notOffered()...)
 	for _, command := range append(root.Commands(), root) {
 		command.Version = a.Version

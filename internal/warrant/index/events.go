@@ -92,7 +92,7 @@ func (x *Index) log(f folder, events []Event) error {
 		return nil
 	}
 	var lines bytes.Buffer
-	encoder, now := json.NewEncoder(&lines), x.now().UTC().Truncate(time.Second)
+	encoder, now := json.NewEncoder(&lines), time.Now().UTC().Truncate(time.Second)
 	for _, event := range events {
 		event.At, event.Actor = now, x.Actor
 		if err := encoder.Encode(event); err != nil {

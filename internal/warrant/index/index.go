@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"maps"
 	"strings"
-	"time"
 
 	"assay/internal/warrant"
 	"assay/internal/warrant/recheck"
@@ -22,6 +21,8 @@ const (
 	parent    = ".warrant"
 	stateFile = "state.json"
 	version   = 1
+	// maxDetail is how many characters of a checker's detail are logged.
+	maxDetail = 160
 )
 
 // Repository is the checkout that an index belongs to.
@@ -35,7 +36,8 @@ type Index struct {
 	top string
 	// Actor names who causes the events.
 	Actor string
-	now   func() time.Time
+	// Mask hides credentials in a checker's detail before it is logged.
+	Mask func(string) string
 }
 
 // State is what is remembered.
@@ -58,7 +60,7 @@ func Open(ctx context.Context, repo Repository) (*Index, error) {
 			return nil, fmt.Errorf("git tracks %s, so the index is not trusted; remove it with `git rm -r`", name)
 		}
 	}
-	return &Index{top: repo.WorkDir(), now: time.Now}, nil
+	return &Index{top: repo.WorkDir(), Mask: func(text string) string { return text }}, nil
 }
 
 func hasFolderPrefix(name, folder string) bool {
@@ -156,7 +158,7 @@ func (x *Index) Record(result recheck.Result, changes []recheck.Change) error {
 			if !state.remember(claim) {
 				continue
 			}
-			events = append(events, Event{WarrantID: claim.WarrantID, ClaimID: claim.ID, Kind: kind("claim.", claim.State), Cause: &Cause{Detail: &claim.Detail}})
+			events = append(events, Event{WarrantID: claim.WarrantID, ClaimID: claim.ID, Kind: kind("claim.", claim.State), Cause: &Cause{Detail: new(fmt.Sprintf("%.*s", maxDetail, x.Mask(claim.Detail)))}})
 			if claim.State == recheck.Broken {
 				newlyBroken[claim.WarrantID] = append(newlyBroken[claim.WarrantID], claim.ID)
 			}

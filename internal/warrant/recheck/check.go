@@ -14,7 +14,7 @@ import (
 )
 
 // noSandbox is the code of a checker that found nothing to confine it.
-const noSandbox = "no_sandbox"
+const noSandbox = "sandbox_unavailable"
 
 // check runs the checkers that only read side by side, and then those that execute one at
 // a time, so that a slow test starves no cheap check and two never compete for memory.

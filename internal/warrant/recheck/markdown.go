@@ -224,7 +224,7 @@ func (p page) errorLine(c Claim) line {
 
 func (p page) alterationLine(c Claim) line {
 	item := line{p.name(c), text(": %s", c.Altered())}
-	if p.Trust != TrustHead && c.Alteration != Added && c.WarrantID != "" && c.State != Retired {
+	if p.OnBaseVersion(c) {
 		item = append(item, text("; the verdict is on the base's version"))
 	}
 	if c.NewText != "" {

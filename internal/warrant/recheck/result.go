@@ -35,6 +35,12 @@ func (r Result) Count(state State) (n int) {
 	return n
 }
 
+// OnBaseVersion reports whether a claim's state is that of a version which the change replaces.
+func (r Result) OnBaseVersion(c Claim) bool {
+	return r.Trust != TrustHead && (c.Alteration == Edited || c.Alteration == Deleted) &&
+		c.WarrantID != "" && c.State != Retired && c.Detail != onlyInHead
+}
+
 // Claim is one candidate. With no WarrantID it stands for a whole sidecar that could not
 // be read, and is taken to be load-bearing.
 type Claim struct {
