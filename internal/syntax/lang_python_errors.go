@@ -1,6 +1,9 @@
 package syntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // checkPython finds errors that the grammar lets by: it also reads Python 2, and it
 // forgives indentation and the order of parameters.
@@ -18,7 +21,7 @@ func (o *outliner) checkPython(n Node) {
 		isWrong = n.Child("<>").Exists()
 	case "string_start":
 		prefix := strings.ToLower(strings.TrimRight(n.Text(), `"'`))
-		isWrong = !strings.Contains("  r u b br rb f fr rf t tr rt ", " "+prefix+" ")
+		isWrong = !slices.Contains([]string{"", "r", "u", "b", "br", "rb", "f", "fr", "rf", "t", "tr", "rt"}, prefix)
 	case "integer":
 		digits := n.Text()
 		isOldOctal := strings.HasPrefix(digits, "0") && strings.Trim(digits, "0_") != "" && strings.Trim(digits, "0123456789_") == ""

@@ -149,7 +149,7 @@ func spellString(language syntax.Language, n syntax.Node) string {
 		}
 	case language == syntax.Rust && quote == "r":
 		return stringMark + n.First().Text()
-	case strings.Contains("\"'`", quote) && !strings.HasPrefix(text, `"""`):
+	case strings.ContainsAny(quote, "\"'`") && !strings.HasPrefix(text, `"""`):
 		if value, isPlain := unescapeCommon(body, language == syntax.Ruby && quote == "'"); isPlain {
 			return stringMark + value
 		}
