@@ -193,7 +193,8 @@ func (o *Outline) isOpaque(at int) bool {
 	return i < len(o.opaque) && o.opaque[i].Start <= at
 }
 
-// Code is the text with a space for each character of a comment. Lines stay as they were.
+// Code is the text with a space for each character of a comment. Lines and columns stay
+// as they were; offsets in bytes may not.
 func (o *Outline) Code() string {
 	var code strings.Builder
 	code.Grow(len(o.Text))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"assay/internal/check"
 	"assay/internal/syntax"
@@ -68,16 +67,10 @@ func (f file) expression(ctx context.Context, source string) (syntax.Node, error
 	d, err := f.probe(ctx, assignment)
 	if err != nil {
 		return syntax.Node{}, err
-	} else if !d.Value.Exists() || !isLastIn(d) {
+	} else if !d.Value.Exists() {
 		return syntax.Node{}, errNoReading
 	}
 	return d.Value, nil
-}
-
-// isLastIn refuses "1, other = 2", which would define a second name.
-func isLastIn(d *syntax.Definition) bool {
-	rest := d.Signature[d.Value.Span().End-d.Header.Start:]
-	return !strings.Contains(rest, ",")
 }
 
 func (f file) constant(ctx context.Context, outline *syntax.Outline, claim constClaim) check.Result {

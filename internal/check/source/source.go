@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"assay/internal/check"
 	"assay/internal/syntax"
@@ -120,10 +121,20 @@ func (f file) probe(ctx context.Context, text string) (*syntax.Definition, error
 		return nil, err
 	}
 	found := outline.Find(probeName)
-	if len(outline.Errors) > 0 || len(found) != 1 || strings.Trim(outline.Code()[found[0].Span.End:], " \n;}") != "" {
+	if len(outline.Errors) > 0 || len(found) != 1 {
 		return nil, errNoReading
 	}
-	return found[0], nil
+	d := found[0]
+	// A comma after the value would go on to define a second name.
+	if strings.Trim(codeAfter(outline, d.Span), " \n;}") != "" || d.Value.Exists() && strings.Contains(codeAfter(outline, d.Value.Span()), ",") {
+		return nil, errNoReading
+	}
+	return d, nil
+}
+
+// codeAfter counts characters, since blanking a comment can change its length in bytes.
+func codeAfter(outline *syntax.Outline, span syntax.Span) string {
+	return string([]rune(outline.Code())[utf8.RuneCountInString(outline.Text[:span.End]):])
 }
 
 // probeName is a valid constant, and a valid function, in every language.
