@@ -1,10 +1,8 @@
 package check
 
 import (
-	"bufio"
 	"bytes"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -16,8 +14,12 @@ import (
 // Hash returns the content hash of a stream, or of the lines that a selector such as
 // "L3-9" picks from it. Line endings do not alter it.
 func Hash(r io.Reader, selector string) (string, error) {
+	span, err := Span(r, selector)
+	if err != nil {
+		return "", err
+	}
 	sum := sha256.New()
-	if err := CopySpan(sum, r, selector); err != nil {
+	if _, err := io.Copy(sum, span); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("sha256:%x", sum.Sum(nil)), nil
@@ -35,41 +37,48 @@ func ParseSelector(selector string) (first, last int, err error) {
 	return int(start), int(end), nil
 }
 
-// CopySpan writes the bytes that [Hash] hashes.
-func CopySpan(w io.Writer, r io.Reader, selector string) error {
-	r = WithLF(r)
+// Span returns the bytes that [Hash] hashes.
+func Span(r io.Reader, selector string) (io.Reader, error) {
 	if selector == "" {
-		_, err := io.Copy(w, r)
-		return err
+		return withLF(r), nil
 	}
 	first, last, err := ParseSelector(selector)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	lines := bufio.NewReader(unicode.UTF8.NewDecoder().Reader(r))
-	for line := 1; ; {
-		piece, readErr := lines.ReadSlice('\n')
-		done := errors.Is(readErr, io.EOF)
-		if readErr != nil && !done && !errors.Is(readErr, bufio.ErrBufferFull) {
-			return readErr
-		}
-		if readErr == nil && line == last {
-			piece, done = piece[:len(piece)-1], true
-		}
-		if line >= first {
-			_, err = w.Write(piece)
-		}
-		if done || err != nil {
-			return err
-		}
-		if readErr == nil {
-			line++
-		}
-	}
+	return &spanReader{from: unicode.UTF8.NewDecoder().Reader(withLF(r)), skip: first - 1, take: last - first + 1}, nil
 }
 
-// WithLF turns each CRLF, and each lone CR, into LF.
-func WithLF(r io.Reader) io.Reader { return &lfReader{from: r} }
+// spanReader skips some lines, and then gives some, without the last one's ending.
+type spanReader struct {
+	from       io.Reader
+	skip, take int
+}
+
+func (r *spanReader) Read(p []byte) (int, error) {
+	if r.take == 0 {
+		return 0, io.EOF
+	}
+	n, err := r.from.Read(p)
+	start := 0
+	for at, c := range p[:n] {
+		if c != '\n' {
+			continue
+		}
+		if r.skip > 0 {
+			r.skip, start = r.skip-1, at+1
+		} else if r.take--; r.take == 0 {
+			return copy(p, p[start:at]), io.EOF
+		}
+	}
+	if r.skip > 0 {
+		return 0, err
+	}
+	return copy(p, p[start:n]), err
+}
+
+// withLF turns each CRLF, and each lone CR, into LF.
+func withLF(r io.Reader) io.Reader { return &lfReader{from: r} }
 
 type lfReader struct {
 	from    io.Reader

@@ -8,6 +8,9 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxTextBytes bounds a file that a checker reads whole. Tables are streamed, and are not bound by it.
@@ -69,21 +72,31 @@ func (s *Snapshot) Open(name string) (fs.File, error) {
 	return file, nil
 }
 
-// Text reads a located file whole, with every line ending made LF.
+// Text reads a located file whole, as [Decoded] gives it.
 func (s *Snapshot) Text(name string) (string, error) {
 	file, err := s.Open(name)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	var text strings.Builder
-	if _, err := io.Copy(&text, io.LimitReader(file, MaxTextBytes+1)); err != nil {
+	return ReadText(Decoded(file))
+}
+
+// Decoded obeys and drops a byte-order mark, and makes every line ending LF.
+func Decoded(r io.Reader) io.Reader {
+	return withLF(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+}
+
+// ReadText reads up to [MaxTextBytes], and refuses more.
+func ReadText(r io.Reader) (string, error) {
+	text, err := io.ReadAll(io.LimitReader(r, MaxTextBytes+1))
+	if len(text) > MaxTextBytes {
+		err = fmt.Errorf("it is over the limit of %d MiB", MaxTextBytes>>20)
+	}
+	if err != nil {
 		return "", err
 	}
-	if text.Len() > MaxTextBytes {
-		return "", fmt.Errorf("it is over the limit of %d MiB", MaxTextBytes>>20)
-	}
-	return strings.ReplaceAll(strings.ReplaceAll(text.String(), "\r\n", "\n"), "\r", "\n"), nil
+	return string(text), nil
 }
 
 // Unreadable is the result for a file that could not be read. Only one that is known
@@ -91,6 +104,9 @@ func (s *Snapshot) Text(name string) (string, error) {
 func Unreadable(name string, err error) Result {
 	if errors.Is(err, fs.ErrNotExist) {
 		return Failed(Place{Path: name}, "file_gone")
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return Errored("timeout")
 	}
 	return Errored("unreadable: %s: %v", name, err)
 }

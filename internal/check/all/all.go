@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"assay/internal/check"
+	"assay/internal/check/data"
 	"assay/internal/check/execute"
 	"assay/internal/check/source"
 	"assay/internal/check/text"
@@ -22,6 +23,6 @@ type Options struct {
 
 // New returns the set of every form.
 func New(o Options) check.Set {
-	forms := slices.Concat(text.Forms(), source.Forms(o.Parser), execute.Forms(o.Sandbox))
+	forms := slices.Concat(text.Forms(), source.Forms(o.Parser), data.Forms(), execute.Forms(o.Sandbox))
 	return check.Set{Forms: forms, Allow: o.Allow}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"unicode/utf8"
 
 	"assay/internal/check"
 	"assay/internal/check/pyregex"
@@ -60,7 +61,7 @@ func parseString(operand string, _ check.Spec) (check.Program, error) {
 	return hasString{file, literal}, err
 }
 
-func (p hasString) Run(_ context.Context, in *check.Snapshot) check.Result {
+func (p hasString) Run(ctx context.Context, in *check.Snapshot) check.Result {
 	name := in.Locate(p.clean)
 	text, err := in.Text(name)
 	if err != nil {
@@ -69,11 +70,44 @@ func (p hasString) Run(_ context.Context, in *check.Snapshot) check.Result {
 	if at := strings.Index(text, p.literal); at >= 0 {
 		return check.Passed(check.PlaceOf(name, text, at, at+len(p.literal)))
 	}
-	return check.Failed(check.Place{Path: name}, "string_missing")
+	if line, ratio := nearMiss(ctx, text, p.literal); line > 0 && utf8.ValidString(text) {
+		at := check.Place{Path: name, Line: line, EndLine: line}
+		return check.Failed(at, "string_missing (near-miss: line %d, ratio %.2f; regex: allows for a change of layout)", line, ratio)
+	}
+	return missing(name, text, p.literal, "string_missing")
+}
+
+// missing fails a search, unless the file may hold what was sought in another encoding.
+func missing(name, text, sought, code string) check.Result {
+	if utf8.RuneCountInString(sought) != len(sought) && !utf8.ValidString(text) {
+		return check.Errored("unreadable: %s is in another encoding; save it as UTF-8", name)
+	}
+	return check.Failed(check.Place{Path: name}, "%s", code)
+}
+
+// nearMiss finds the line that is most like a literal. It is only a hint, so it gives up early.
+func nearMiss(ctx context.Context, text, literal string) (line int, best float64) {
+	const nearRatio, shortestLiteral, maxBytes, maxSteps = 0.8, 4, 1 << 20, 20_000_000
+	if literal = strings.TrimSpace(literal); len(literal) < shortestLiteral || len(text) > maxBytes {
+		return 0, 0
+	}
+	likeness := newMatcher(literal, maxSteps)
+	number := 0
+	for candidate := range strings.Lines(text) {
+		number++
+		ratio, err := likeness.ratio(ctx, strings.TrimSpace(candidate), nearRatio)
+		if err != nil {
+			break
+		} else if ratio > best {
+			line, best = number, ratio
+		}
+	}
+	return line, best
 }
 
 type hasMatch struct {
 	target
+	source  string
 	pattern *pyregex.Regexp
 }
 
@@ -83,7 +117,7 @@ func parseRegex(operand string, _ check.Spec) (check.Program, error) {
 		return nil, err
 	}
 	pattern, err := pyregex.Compile(source, true)
-	return hasMatch{file, pattern}, err
+	return hasMatch{file, source, pattern}, err
 }
 
 func (p hasMatch) Run(ctx context.Context, in *check.Snapshot) check.Result {
@@ -98,7 +132,7 @@ func (p hasMatch) Run(ctx context.Context, in *check.Snapshot) check.Result {
 	case err != nil:
 		return check.Errored("regex_failed: %v", err)
 	case !found:
-		return check.Failed(check.Place{Path: name}, "regex_missing")
+		return missing(name, text, p.source, "regex_missing")
 	default:
 		return check.Passed(check.PlaceOf(name, text, start, end))
 	}
