@@ -10,6 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"assay/internal/check/data"
 	"assay/internal/cli"
 	"assay/internal/git/gittest"
 	"assay/internal/sandbox"
@@ -19,6 +20,7 @@ import (
 func TestMain(m *testing.M) {
 	syntax.ServeIfChild()
 	sandbox.ServeIfChild()
+	data.ServeIfChild()
 	testscript.Main(m, map[string]func(){"assay": func() { os.Exit(cli.Main()) }})
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"assay/internal/config"
 	"assay/internal/warrant"
-	"assay/internal/warrant/index"
 	"assay/internal/warrant/seal"
 )
 
@@ -203,7 +202,7 @@ func (a *app) finishSeal(ctx context.Context, s *sealer, result seal.Result, err
 		a.warn("sealed with restricted read-set entries: %s", strings.Join(result.Restricted, ", "))
 	}
 	// The sidecar is what counts, so the seal stands whatever becomes of the index.
-	memory, err := index.Open(ctx, s.Local)
+	memory, _, err := a.remembered(ctx, s.workspace)
 	if err == nil {
 		err = memory.Sealed(result.Warrant)
 	}

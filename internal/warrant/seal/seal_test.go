@@ -92,6 +92,7 @@ func TestSealsWhatDorianSealed(t *testing.T) {
 	for _, entry := range want.ReadSet {
 		files[entry.URI] = "# " + entry.Hash
 	}
+	files["src/dorian/seal.py"] += "\nclass StrengthGateError: ..."
 	repo, _ := newRepo(files)
 	repo.Head = want.Artifact.GitRef
 	repo.Now, _ = time.Parse(time.RFC3339, want.ProducedBy.CapturedAt)
@@ -101,7 +102,7 @@ func TestSealsWhatDorianSealed(t *testing.T) {
 	}
 	got := strings.Replace(string(result.Warrant.Marshal()), result.Warrant.ID, want.ID, 1)
 	for _, content := range files {
-		got = strings.ReplaceAll(got, fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content))), content[2:])
+		got = strings.ReplaceAll(got, fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content))), strings.Fields(content)[1])
 	}
 	if got != read(".md.warrant") {
 		t.Errorf("sealed as\n%s", got)

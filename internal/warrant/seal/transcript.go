@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/shlex"
@@ -38,7 +39,7 @@ type toolUse struct {
 	Input      struct {
 		FilePath      string `json:"file_path"`
 		Path, Command string
-		Offset, Limit *int
+		Offset, Limit json.RawMessage
 	}
 }
 
@@ -131,9 +132,10 @@ func (u toolUse) reads() []fileRead {
 	case u.Type != "tool_use":
 	case u.Name == "Read" && in.FilePath != "":
 		read := fileRead{name: in.FilePath}
-		if in.Offset != nil && in.Limit != nil && *in.Limit > 0 {
-			first := max(1, *in.Offset)
-			read.selector = fmt.Sprintf("L%d-%d", first, first+*in.Limit-1)
+		offset, offsetErr := strconv.ParseInt(string(in.Offset), 10, 32)
+		limit, limitErr := strconv.ParseInt(string(in.Limit), 10, 32)
+		if first := max(1, offset); offsetErr == nil && limitErr == nil && limit > 0 {
+			read.selector = fmt.Sprintf("L%d-%d", first, first+limit-1)
 		}
 		return []fileRead{read}
 	case (u.Name == "Grep" || u.Name == "Glob") && in.Path != "":
