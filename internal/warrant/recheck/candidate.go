@@ -24,7 +24,7 @@ type candidate struct {
 	// specs is what is to be run, the cheapest first.
 	specs   []check.Spec
 	results []check.Result
-	// gone is a watched path that is missing, if nothing else made this a candidate.
+	// gone is a watched path that went missing through no act of this change.
 	gone string
 	// newer is set if the base branch got this claim after the change left it.
 	newer bool
@@ -81,10 +81,7 @@ func (r *run) addUnreadable(s *subject) {
 // addRuling selects among the claims that may be run, and takes them out of altered.
 func (r *run) addRuling(ctx context.Context, s *subject, w *watcher, altered map[string]alteration) {
 	ruling := s.ruling.Warrant
-	sealedHere := r.Trust == TrustHead && r.Earlier[ruling.ID].Sealed
-	// Anyone can compute an id, so a sidecar that the change wrote proves nothing.
-	unproven := r.Trust == TrustHead && s.after != nil && !sealedHere &&
-		(s.before.warrant() == nil || s.before.Warrant.ID != ruling.ID)
+	unproven := r.unproven(ctx, s)
 	bindings := newBindings(ruling)
 	for i := range ruling.Claims {
 		claim := &ruling.Claims[i]
@@ -96,13 +93,13 @@ func (r *run) addRuling(ctx context.Context, s *subject, w *watcher, altered map
 			r.note(Stray, s.ruling.Path, "it was sealed as %s, and watches files that are not here", ruling.Path())
 			gone = ""
 		}
-		called := r.All || unproven || cause != nil || how.kind != Unchanged && (how.kind != Added || !sealedHere)
+		called := r.All || cause != nil || how.kind == Edited || how.kind == Deleted || unproven(bound, how)
 		if !called && gone == "" && ctx.Err() == nil {
 			continue
 		}
 		c := s.add(s.ruling, claim, how, cause)
 		c.specs = bindings.specs(claim)
-		if !called {
+		if cause == nil && (r.Trust != TrustHead || how.kind == Unchanged) {
 			c.gone = gone
 		}
 		if !claim.Backed() {
@@ -111,6 +108,30 @@ func (r *run) addRuling(ctx context.Context, s *subject, w *watcher, altered map
 		r.noteBindings(ctx, s, w, bound, how)
 	}
 	r.markNewer(ctx, s)
+}
+
+// unproven returns a test for the claims of a sidecar that the change wrote. Anyone can
+// compute an id, so only a seal on this machine, of the files as they still are, stands for a run.
+func (r *run) unproven(ctx context.Context, s *subject) func([]binding, alteration) bool {
+	ruling, before := s.ruling.Warrant, s.before.warrant()
+	if r.Trust != TrustHead || s.after == nil || before != nil && before.ID == ruling.ID {
+		return func(_ []binding, how alteration) bool { return how.kind == Added }
+	} else if !r.Earlier[ruling.ID].Sealed {
+		return func([]binding, alteration) bool { return true }
+	}
+	var drifted []string
+	for _, entry := range ruling.ReadSet {
+		if entry.Scope != warrant.Project || ctx.Err() != nil {
+			continue
+		}
+		if hash, err := HashFile(r.head.Files, entry.URI, entry.Selector); err != nil || hash != entry.Hash {
+			drifted = append(drifted, entry.URI)
+		}
+	}
+	slices.Sort(drifted)
+	return func(bound []binding, _ alteration) bool {
+		return slices.ContainsFunc(bound, func(b binding) bool { return len(b.matches(ctx, drifted, 1)) > 0 })
+	}
 }
 
 // addUnruled lists the altered claims that the ruling side lacks. None is run.

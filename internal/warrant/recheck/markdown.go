@@ -68,12 +68,11 @@ func (r Result) Markdown(style Style) safetext.Markdown {
 
 // urgency is 0 for a claim that needs nobody's attention.
 func urgency(c Claim) int {
-	switch weight := int(weigh(c.State, c.Decisive)); {
-	case c.Alteration == Edited || c.Alteration == Deleted:
-		return 2*weight + 1
-	default:
-		return 2 * weight
+	rank := 2 * int(weigh(c.State, c.Decisive))
+	if c.Alteration == Edited || c.Alteration == Deleted {
+		rank++
 	}
+	return rank
 }
 
 // page is a result whose claims are in order of urgency, and whose folds are changes.
@@ -99,7 +98,7 @@ func (p page) render(rows int) safetext.Markdown {
 	blocks := slices.Concat([]safetext.Markdown{safetext.Trusted(Marker), p.heading(), p.status(), p.counts()}, p.artifacts(p.Claims[:claims]))
 	blocks = append(blocks,
 		section("Trust transitions:", folds, func(f Fold) line {
-			return line{p.code(f.Artifact), text(": %s → %s", f.From, f.To)}
+			return line{p.code(f.Artifact), text(": "), safetext.Code(fmt.Sprintf("%s -> %s", f.From, f.To))}
 		}),
 		section("Recalled downstream (flagged, not re-checked):", recalls, func(r Recall) line {
 			return line{p.code(r.Artifact), text(" (depth %d)", r.Depth)}

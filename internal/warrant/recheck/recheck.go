@@ -106,7 +106,7 @@ func Run(ctx context.Context, in Input) (Result, error) {
 	bounded, cancel := context.WithTimeout(ctx, in.Limits.Time)
 	defer cancel()
 	r := &run{Input: in, head: *in.Head}
-	r.head.Renamed = Follow(in.Head.Renamed, in.Changes)
+	r.head.Renamed = Follow(r.earlierRenames(), in.Changes)
 
 	subjects := r.subjects(bounded)
 	candidates := r.candidates(bounded, subjects)

@@ -2,6 +2,8 @@ package recheck
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
 	"slices"
 
@@ -29,6 +31,19 @@ func Follow(earlier map[string]string, changes []Change) map[string]string {
 		}
 	}
 	maps.Copy(renamed, step)
+	return renamed
+}
+
+// earlierRenames leaves out those that were undone or made on another branch, which the
+// base shows by still having the old name. Following one could hide a deletion.
+func (r *run) earlierRenames() map[string]string {
+	renamed := maps.Clone(r.Head.Renamed)
+	if r.Base != nil {
+		maps.DeleteFunc(renamed, func(old, _ string) bool {
+			_, err := fs.Stat(r.Base.Files, old)
+			return !errors.Is(err, fs.ErrNotExist)
+		})
+	}
 	return renamed
 }
 

@@ -1,6 +1,7 @@
 package recheck
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -57,11 +58,11 @@ type shelf struct {
 	read   map[string]*Sidecar
 	limits Limits
 	bytes  int64
-	buffer []byte
+	buffer bytes.Buffer
 }
 
 func newShelf(files fs.FS, paths []string, limits Limits) *shelf {
-	s := &shelf{files: files, limits: limits, read: map[string]*Sidecar{}, buffer: make([]byte, 32<<10)}
+	s := &shelf{files: files, limits: limits, read: map[string]*Sidecar{}}
 	for _, name := range paths {
 		if IsSidecar(name) {
 			s.names = append(s.names, name)
@@ -135,13 +136,10 @@ func (s *shelf) content(name string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	var text strings.Builder
-	if info, err := file.Stat(); err == nil {
-		text.Grow(int(min(max(info.Size(), 0), warrant.MaxBytes+1)))
-	}
-	size, err := io.CopyBuffer(&text, io.LimitReader(file, warrant.MaxBytes+1), s.buffer)
+	s.buffer.Reset()
+	size, err := s.buffer.ReadFrom(io.LimitReader(file, warrant.MaxBytes+1))
 	s.bytes += size
-	return text.String(), err
+	return s.buffer.String(), err
 }
 
 // distinctIDs refuses a repeated id, behind which an edit could hide.

@@ -54,7 +54,7 @@ func (r *run) subjects(ctx context.Context) []*subject {
 	add := func(s *subject, name string) {
 		s.ruling = ruling[name]
 		delete(ruling, name)
-		if w := s.after.warrant(); s.ruling == nil && w != nil && inForce[w.ID] {
+		if w := s.after.warrant(); s.ruling.warrant() == nil && w != nil && inForce[w.ID] {
 			s.after = nil // A copy of a warrant adds nothing to it.
 		}
 		if s.named() != nil {
