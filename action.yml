@@ -17,7 +17,7 @@ inputs:
   rules_only:
     description: Set to true to call no model.
   fail_on:
-    description: The least serious finding that fails the step, of blocker, concern and never.
+    description: The least serious finding that fails the step, of blocker, concern and never. dorian's revoked and degraded mean the first two.
   check_name:
     description: The name of the check that holds the verdict. No job may have it.
   github_token:
@@ -54,6 +54,22 @@ inputs:
     description: A cap on all the tokens that one pull request spends.
   max_cost_per_pr:
     description: The same cap in US dollars. It needs prices.
+  warrants_only:
+    description: Set to true to check sealed claims and nothing else. Implied by any input of dorian's in a job with no model.
+  checker_trust:
+    description: Whose claims are checked on a trusted author's branch, of head and base. A fork or a stranger always gets base.
+  checker_source:
+    description: Another name for checker_trust.
+  deny_exec:
+    description: Set to true to run no test or shell checker. A fork or a stranger never runs one.
+  deny_shell:
+    description: Set to true to run no shell checker.
+  sandbox:
+    description: What confines an executing checker, of auto, bubblewrap, landlock and off.
+  base:
+    description: The commit or branch that a warrants-only job compares with. By default, the pull request's target.
+  install:
+    description: Has no effect. The commit in `uses` is the version that runs.
 
 outputs:
   verdict:
@@ -106,3 +122,11 @@ runs:
         ASSAY_INPUT_MAX_COST_PER_RUN: ${{ inputs.max_cost_per_run }}
         ASSAY_INPUT_MAX_TOKENS_PER_PR: ${{ inputs.max_tokens_per_pr }}
         ASSAY_INPUT_MAX_COST_PER_PR: ${{ inputs.max_cost_per_pr }}
+        ASSAY_INPUT_WARRANTS_ONLY: ${{ inputs.warrants_only }}
+        ASSAY_INPUT_CHECKER_TRUST: ${{ inputs.checker_trust }}
+        ASSAY_INPUT_CHECKER_SOURCE: ${{ inputs.checker_source }}
+        ASSAY_INPUT_DENY_EXEC: ${{ inputs.deny_exec }}
+        ASSAY_INPUT_DENY_SHELL: ${{ inputs.deny_shell }}
+        ASSAY_INPUT_SANDBOX: ${{ inputs.sandbox }}
+        ASSAY_INPUT_BASE: ${{ inputs.base }}
+        ASSAY_INPUT_INSTALL: ${{ inputs.install }}

@@ -2,6 +2,8 @@ module assay
 
 go 1.26.0
 
+toolchain go1.26.8
+
 require (
 	dario.cat/mergo v1.0.1 // indirect
 	github.com/BobuSumisu/aho-corasick v1.0.3 // indirect

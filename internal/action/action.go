@@ -41,6 +41,10 @@ func (j Job) handle(ctx context.Context) (run.Result, error) {
 	if err != nil {
 		return run.Result{}, err
 	}
+	if j.Runner.Host.Warrants.Only && (j.CI.EventName == "push" || j.CI.EventName == "schedule") {
+		return run.Result{}, &config.Error{Where: j.CI.EventName, Err: errors.New(
+			"this event has no pull request, so nothing was checked; run `assay warrant revalidate --since REF` on a checkout")}
+	}
 	if !run.Asks(event) {
 		j.Log.Info("nothing to do", "event", event.Name)
 		return run.Result{}, nil

@@ -43,7 +43,9 @@ type Record struct {
 	Head   string `json:"head,omitempty"`
 	Policy string `json:"policy,omitempty"`
 
-	Settings  []Setting     `json:"settings,omitempty"`
+	Settings []Setting `json:"settings,omitempty"`
+	// Accepted lists claims, each with the maintainer who accepted it.
+	Accepted  []string      `json:"accepted,omitempty"`
 	Guidance  []string      `json:"guidance,omitempty"`
 	ToolCalls []ToolCall    `json:"tool_calls,omitempty"`
 	Verdict   string        `json:"verdict,omitempty"`
@@ -85,6 +87,7 @@ func (r Record) cleaned(mask func(string) string) Record {
 		*field = clean(*field)
 	}
 	r.Grant, r.Guidance = mapped(r.Grant, clean), mapped(r.Guidance, clean)
+	r.Accepted = mapped(r.Accepted, clean)
 	r.Settings = mapped(r.Settings, func(s Setting) Setting { return Setting{clean(s.Key), clean(s.Value), clean(s.Source)} })
 	r.ToolCalls = mapped(r.ToolCalls, func(c ToolCall) ToolCall { return ToolCall{clean(c.Name), clean(c.Arguments)} })
 	r.Writes = mapped(r.Writes, func(w Write) Write { return Write{clean(w.Action), clean(w.Target), clean(w.Digest), clean(w.Error)} })

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"assay/internal/check/data"
 	"assay/internal/cli/warrantcmd"
 	"assay/internal/config"
 	"assay/internal/run"
@@ -37,6 +38,7 @@ type app struct {
 func Main() int {
 	syntax.ServeIfChild()
 	sandbox.ServeIfChild()
+	data.ServeIfChild()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second signal then ends the process without waiting for clean-up.
@@ -55,10 +57,14 @@ func (a *app) root() *cobra.Command {
 		Example: `  assay review                 review this branch and its uncommitted work
   assay review --base HEAD~1   review the last commit
   assay config                 show each setting and where it came from`,
-		Version:          Version(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
+		Version:       Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRun: func(*cobra.Command, []string) {
+			if a.started = true; a.hostFile != "" {
+				a.env[config.FileVariable] = a.hostFile
+			}
+		},
 	}
 	root.SetVersionTemplate("assay {{.Version}}\n")
 	root.SetFlagErrorFunc(suggestFlag)
@@ -90,9 +96,12 @@ func addSettingFlags(command *cobra.Command) {
 	flags.String("model", "", "the `name` of the model to ask (or ASSAY_MODEL)")
 	flags.Bool("rules-only", false, "call no model, even if one is set")
 	flags.String("fail-on", "", "the least `severity` that exits 1: blocker (default), concern or never")
-	for _, name := range []string{"model", "rules-only", "fail-on"} {
+	flags.String("checker-trust", "", "the `side` whose sealed claims are checked: base or head")
+	flags.Bool("allow-exec", false, "run the claims' tests and shell checkers, in a sandbox")
+	for _, name := range []string{"model", "rules-only", "fail-on", "checker-trust", "allow-exec"} {
 		flags.Lookup(name).Annotations = map[string][]string{settingFlag: nil}
 	}
+	offer(command, "checker-trust", config.TrustBase, config.TrustHead)
 	offer(command, "fail-on", config.FailOnBlocker, config.FailOnConcern, config.FailNever)
 }
 

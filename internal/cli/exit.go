@@ -31,14 +31,14 @@ func (s status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 // statusOf lets a finding outrank an unfinished review, as the verdict does.
 func statusOf(result run.Result) error {
 	switch r := result.Report; {
-	case r == nil, result.Conclusion == forge.Success:
+	case r == nil, result.Conclusion == forge.Success, result.Tolerated():
 		return nil
 	case result.Settings.FailOn.Fails(r):
 		return found
-	case r.Complete(), r.Previewed():
-		return nil
-	default:
+	case result.Intolerable(), !r.Complete() && !r.Previewed():
 		return incomplete
+	default:
+		return nil
 	}
 }
 

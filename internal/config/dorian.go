@@ -1,81 +1,54 @@
 package config
 
-// CheckerTrust says which side of a change supplies the claims that are rechecked.
-type CheckerTrust string
+import (
+	"slices"
+	"strings"
 
-// The values of ASSAY_CHECKER_TRUST.
-const (
-	TrustHead CheckerTrust = "head"
-	TrustBase CheckerTrust = "base"
+	"assay/internal/safetext"
+	"assay/internal/warrant/recheck"
 )
 
-// SandboxKind names what confines an executing checker.
-type SandboxKind string
+var dorianMarker = safetext.Trusted(recheck.Marker)
 
-// The values of ASSAY_SANDBOX.
-const (
-	SandboxAuto       SandboxKind = "auto"
-	SandboxBubblewrap SandboxKind = "bubblewrap"
-	SandboxLandlock   SandboxKind = "landlock"
-	SandboxOff        SandboxKind = "off"
-)
-
-// WarrantEnv is what the environment says about running checkers.
-type WarrantEnv struct {
-	DenyExec, DenyShell bool
-	CheckerTrust        CheckerTrust
-	Sandbox             SandboxKind
+var dorianAliases = []alias{
+	{"DORIAN_CHECKER_SOURCE", "checker_trust"},
+	{"DORIAN_DENY_EXEC", "deny_exec"},
+	{"DORIAN_DENY_SHELL", "deny_shell"},
 }
 
-// LoadWarrantEnv reads Assay's variables and dorian's. Either spelling can deny, and
-// neither can lift the other's denial. For the rest, Assay's outranks dorian's.
-func LoadWarrantEnv(env Env) (WarrantEnv, error) {
-	w := WarrantEnv{CheckerTrust: TrustHead, Sandbox: SandboxAuto}
-	deny := func(denied *bool) func(string) error {
-		return func(text string) error {
-			on, err := parseBool(text)
-			*denied = *denied || on
-			return err
+// dorianFailOn holds the words that dorian's Action has for fail_on.
+var dorianFailOn = map[string]FailOn{"revoked": FailOnBlocker, "degraded": FailOnConcern}
+
+// keepDorianDenials lets either spelling deny, so that neither can lift the other's denial.
+func (w *WarrantEnv) keepDorianDenials(env Env) error {
+	for variable, denied := range map[string]*bool{"DORIAN_DENY_EXEC": &w.DenyExec, "DORIAN_DENY_SHELL": &w.DenyShell} {
+		if env[variable] == "" {
+			continue
 		}
-	}
-	trust := func(text string) (err error) {
-		w.CheckerTrust, err = OneOf(text, TrustHead, TrustBase)
-		return err
-	}
-	sandbox := func(text string) (err error) {
-		w.Sandbox, err = OneOf(text, SandboxAuto, SandboxBubblewrap, SandboxLandlock, SandboxOff)
-		return err
-	}
-	for _, variable := range []struct {
-		name string
-		set  func(string) error
-	}{
-		{"DORIAN_DENY_EXEC", deny(&w.DenyExec)}, {"ASSAY_DENY_EXEC", deny(&w.DenyExec)},
-		{"DORIAN_DENY_SHELL", deny(&w.DenyShell)}, {"ASSAY_DENY_SHELL", deny(&w.DenyShell)},
-		{"DORIAN_CHECKER_SOURCE", trust}, {"ASSAY_CHECKER_TRUST", trust},
-		{"ASSAY_SANDBOX", sandbox},
-	} {
-		if text := env[variable.name]; text != "" {
-			if err := variable.set(text); err != nil {
-				return WarrantEnv{DenyExec: true, DenyShell: true, CheckerTrust: TrustBase}, &Error{Where: variable.name, Err: err}
-			}
+		on, err := parseBool(env[variable])
+		if err != nil {
+			return &Error{Where: variable, Err: err}
 		}
+		*denied = *denied || on
 	}
-	return w, nil
+	return nil
 }
 
-// Secrets lists the credentials in the environment, for a command that loads no settings.
-func (e Env) Secrets() (secrets []string) {
-	names := []string{openAI.keyVariable, anthropic.keyVariable, coraKey, "GITHUB_TOKEN", "GH_TOKEN"}
-	for _, s := range hostSettings {
-		if s.secret {
-			names = append(names, variableOf(s.key))
-		}
+// looksLikeDorian reports whether a job names no reviewer, and has an input of dorian's.
+func (h *Host) looksLikeDorian() bool {
+	_, dorianWord := dorianFailOn[strings.ToLower(h.values["fail_on"].text)]
+	return h.Model.Name == "" && !h.given("rules_only") && !h.given("warrants_only") &&
+		(dorianWord || slices.ContainsFunc([]string{"checker_trust", "checker_source", "deny_exec", "deny_shell", "base", "install"}, h.given))
+}
+
+func (h *Host) given(key string) bool { return h.values[key].source != defaultSource }
+
+// actAsDorian gives a job that checks only warrants its own comment and check, so that
+// it can neither stand in for a review nor overwrite one.
+func (h *Host) actAsDorian() {
+	h.Warrants.Only, h.Gate.Free = true, true
+	h.Publishing.Marker, h.Publishing.Markers = dorianMarker, []string{dorianMarker.String()}
+	if !h.given("check_name") {
+		h.Publishing.CheckName = "Assay warrants"
 	}
-	for _, name := range names {
-		if e[name] != "" {
-			secrets = append(secrets, e[name])
-		}
-	}
-	return secrets
 }

@@ -25,8 +25,10 @@ type Publishing struct {
 	CheckName      string
 	MaxInline      int
 	RequestChanges bool
-	// Marker opens the summary, and Outcomes fill a check's field for scripts.
-	Marker   safetext.Markdown
+	// Marker opens the summary, and Markers are all that an earlier one may begin with.
+	Marker  safetext.Markdown
+	Markers []string
+	// Outcomes fill a check's field for scripts.
 	Outcomes Outcomes
 }
 
@@ -37,9 +39,6 @@ var (
 	ownMarker   = safetext.Trusted("<!-- assay:summary -->")
 	ownOutcomes = Outcomes{"assay:", "assay:verdict:", "assay:skip:", "assay:failed:"}
 )
-
-// SummaryMarkers are all the ways in which a summary of Assay's may begin.
-func SummaryMarkers() []string { return []string{ownMarker.String(), coraMarker.String()} }
 
 var forgeSettings = []setting{
 	{key: "github_url", set: store(parseURL, func(h *Host) **url.URL { return &h.GitHub.Server })},

@@ -28,6 +28,7 @@ type Host struct {
 	GitHub     GitHub
 	Gate       trust.Policy
 	Publishing Publishing
+	Warrants   Warrants
 	// StateKey signs what one CI run leaves for the next. It is empty when the host has no lasting secret.
 	StateKey string
 	AuditLog string
@@ -71,23 +72,20 @@ func LoadHost(file string, env Env, flags []Flag) (Host, error) {
 // LoadCIHost is like [LoadHost], and also reads the variables of a job that ran cora.
 // A terminal does not, since a gateway's variables there may be meant for other tools.
 func LoadCIHost(file string, env Env, flags []Flag) (Host, error) {
-	return loadHost(file, env, flags, env.Cora())
+	return loadHost(file, env, flags, true)
 }
 
-func loadHost(file string, env Env, flags []Flag, cora bool) (Host, error) {
-	host := Host{values: map[string]value{}, Publishing: Publishing{Marker: ownMarker, Outcomes: ownOutcomes}}
-	for _, s := range hostSettings {
-		host.values[s.key] = value{s.fallback, defaultSource}
-	}
+func loadHost(file string, env Env, flags []Flag, inCI bool) (Host, error) {
+	host := newHost()
 	if err := host.readFile(file, env); err != nil {
 		return Host{}, err
 	}
 	fileURL, fileKey := host.values["model_url"], host.values["model_key"]
-	if cora {
+	if inCI && env.Cora() {
 		host.readCora(env)
 	}
 	gatewayURL, gatewayKey := host.values["model_url"], host.values["model_key"]
-	host.readAliases(env, slices.Concat(githubAliases, coraGateAliases))
+	host.readAliases(env, slices.Concat(githubAliases, coraGateAliases, dorianAliases))
 	if err := host.readEnv(env); err != nil {
 		return Host{}, err
 	}
@@ -95,19 +93,10 @@ func loadHost(file string, env Env, flags []Flag, cora bool) (Host, error) {
 		host.values[strings.ReplaceAll(flag.Name, "-", "_")] = value{flag.Value, "--" + flag.Name}
 	}
 
-	for _, s := range hostSettings {
-		v := host.values[s.key]
-		if v.text == "" {
-			continue
-		}
-		if s.secret {
-			host.Secrets = append(host.Secrets, v.text)
-		}
-		if err := s.set(&host, v.text); err != nil {
-			return Host{}, host.blame(s.key, err)
-		}
+	if err := host.apply(hostSettings); err != nil {
+		return Host{}, err
 	}
-	for _, key := range []string{fileKey.text, env[openAI.keyVariable], env[anthropic.keyVariable], env[coraKey], env["GITHUB_TOKEN"], env["GH_TOKEN"]} {
+	for _, key := range append(env.Secrets(), fileKey.text) {
 		if key != "" && !slices.Contains(host.Secrets, key) {
 			host.Secrets = append(host.Secrets, key)
 		}
@@ -120,10 +109,36 @@ func loadHost(file string, env Env, flags []Flag, cora bool) (Host, error) {
 	if host.values["model_url"].source == coraGateway && host.Model.Key == "" {
 		host.Model.MissingKey = coraKey
 	}
-	if err := host.completeForge(); err != nil {
+	if err := errors.Join(host.completeForge(), host.completeWarrants(env, inCI)); err != nil {
 		return Host{}, err
 	}
 	return host, nil
+}
+
+func newHost() Host {
+	host := Host{values: map[string]value{}}
+	host.Publishing = Publishing{Marker: ownMarker, Markers: []string{ownMarker.String(), coraMarker.String()}, Outcomes: ownOutcomes}
+	for _, s := range hostSettings {
+		host.values[s.key] = value{s.fallback, defaultSource}
+	}
+	return host
+}
+
+// apply parses the values that have been gathered.
+func (h *Host) apply(settings []setting) error {
+	for _, s := range settings {
+		v := h.values[s.key]
+		if v.text == "" {
+			continue
+		}
+		if s.secret {
+			h.Secrets = append(h.Secrets, v.text)
+		}
+		if err := s.set(h, v.text); err != nil {
+			return h.blame(s.key, err)
+		}
+	}
+	return nil
 }
 
 // alias is another tool's name for a setting.
@@ -148,11 +163,12 @@ func (h *Host) blame(key string, err error) error {
 	return &Error{Where: source, Err: err}
 }
 
-const fileVariable = "ASSAY_CONFIG"
+// FileVariable names the host file.
+const FileVariable = "ASSAY_CONFIG"
 
 func (h *Host) readFile(name string, env Env) error {
 	if name == "" {
-		name = env[fileVariable]
+		name = env[FileVariable]
 	}
 	named := name != ""
 	if !named {
@@ -166,7 +182,7 @@ func (h *Host) readFile(name string, env Env) error {
 		if !named {
 			return nil
 		}
-		err = fmt.Errorf("no such file; check --config or %s", fileVariable)
+		err = fmt.Errorf("no such file; check --config or %s", FileVariable)
 	}
 	var top table
 	if err == nil {
@@ -222,7 +238,7 @@ const variablePrefix = "ASSAY_"
 func variableOf(key string) string { return variablePrefix + strings.ToUpper(key) }
 
 func (h *Host) readEnv(env Env) error {
-	known := []string{fileVariable}
+	known := []string{FileVariable}
 	for _, key := range hostKeys() {
 		name := variableOf(key)
 		known = append(known, name)

@@ -43,7 +43,7 @@ func parseKey(text string) (string, error) {
 	return text, nil
 }
 
-var hostSettings = slices.Concat(reviewSettings, forgeSettings)
+var hostSettings = slices.Concat(reviewSettings, forgeSettings, warrantSettings)
 
 var reviewSettings = []setting{
 	{key: "model", set: store(asText, func(h *Host) *string { return &h.Model.Name })},
@@ -84,6 +84,9 @@ const (
 )
 
 func parseFailOn(text string) (FailOn, error) {
+	if failOn, found := dorianFailOn[strings.ToLower(text)]; found {
+		return failOn, nil
+	}
 	return OneOf(text, FailOnBlocker, FailOnConcern, FailNever)
 }
 

@@ -51,8 +51,13 @@ type hub struct {
 // newHub also makes its test parallel. The model finds nothing until it is told to.
 func newHub(t *testing.T, settings ...string) *hub {
 	t.Helper()
+	return newHubOn(t, gittest.Files{"README.md": "# Demo\n"}, settings...)
+}
+
+func newHubOn(t *testing.T, files gittest.Files, settings ...string) *hub {
+	t.Helper()
 	t.Parallel()
-	h := &hub{Server: githubtest.New(t, gittest.Files{"README.md": "# Demo\n"}), t: t}
+	h := &hub{Server: githubtest.New(t, files), t: t}
 	h.maintainer, h.insider = h.User("maintainer", githubtest.Admin, "MEMBER"), h.User("insider", githubtest.Write, "CONTRIBUTOR")
 	h.triager, h.stranger = h.User("triager", githubtest.Triage, "CONTRIBUTOR"), h.User("stranger", githubtest.None, "NONE")
 	h.modelFinds()

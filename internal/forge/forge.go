@@ -50,7 +50,7 @@ type Reader interface {
 	// OwnInlineComments is the same for comments on the diff.
 	OwnInlineComments(ctx context.Context, number int, markers ...string) ([]Comment, error)
 	// OwnCheck is the newest check of that name that this account posted on a commit, with
-	// an Outcome that starts with prefix. Its Conclusion is empty if it is absent or running.
+	// an Outcome that starts with prefix. Its Conclusion is empty if there is none that has ended.
 	OwnCheck(ctx context.Context, commit, name, prefix string) (CheckResult, error)
 }
 

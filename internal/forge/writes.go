@@ -2,7 +2,7 @@ package forge
 
 import "assay/internal/safetext"
 
-// MaxBodyLength bounds a comment or a check's summary, in characters.
+// MaxBodyLength bounds a comment, in characters. A forge cuts a check's summary to its own limit.
 const MaxBodyLength = 65_535
 
 // CheckID names a check that has started.

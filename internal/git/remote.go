@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"assay/internal/diff"
 )
@@ -21,7 +22,11 @@ type RemoteOptions struct {
 }
 
 // Remote is a repository on a server, of which it holds only what was asked for.
-type Remote struct{ *Store }
+type Remote struct {
+	*Store
+	// later lets checkers that run in parallel ask for commits.
+	later sync.Mutex
+}
 
 // OpenRemote makes an empty store, and sends no request. The context bounds the
 // store's whole life. The caller must close it.
@@ -34,7 +39,7 @@ func OpenRemote(ctx context.Context, options RemoteOptions) (*Remote, error) {
 		return nil, err
 	}
 	store.upstream = newUpstream(ctx, store.git, options)
-	return &Remote{store}, nil
+	return &Remote{Store: store}, nil
 }
 
 // Branches pins branches, named without "refs/heads/", to their commits.
@@ -130,6 +135,9 @@ const sha256Digits = 64
 
 var fullID = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
 
+// IsID reports whether text is a full object id.
+func IsID(text string) bool { return fullID.MatchString(text) }
+
 // checkIDs keeps a name or an option from reaching git in the place of an id.
 func checkIDs(ids ...ID) error {
 	for _, id := range ids {
@@ -138,4 +146,21 @@ func checkIDs(ids ...ID) error {
 		}
 	}
 	return nil
+}
+
+// Commit gets one more commit, such as that at which a claim was sealed.
+func (r *Remote) Commit(ctx context.Context, id ID) (*Tree, error) {
+	ctx, cancel := r.upstream.timed(ctx)
+	defer cancel()
+	if err := checkIDs(id); err != nil {
+		return nil, err
+	}
+	r.later.Lock()
+	defer r.later.Unlock()
+	if _, _, err := r.readCommit(id); err != nil {
+		if err := r.upstream.fetchCommits(ctx, []ID{id}, 1); err != nil {
+			return nil, err
+		}
+	}
+	return r.Tree(id), r.fetchTrees(ctx, []ID{id})
 }

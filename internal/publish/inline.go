@@ -13,6 +13,7 @@ import (
 	"assay/internal/report"
 	"assay/internal/report/render"
 	"assay/internal/safetext"
+	"assay/internal/secret"
 )
 
 const findingMarker = "assay:finding"
@@ -29,8 +30,8 @@ type Inline struct {
 func inlineComments(findings []report.Finding, change *diff.Change) []Inline {
 	files := map[string]*diff.File{}
 	for _, file := range change.Files {
-		// A forge shows no lines for a file with a NUL byte.
-		if !file.HadNUL {
+		// A forge shows no lines for a file with a NUL byte, and knows no masked path.
+		if !file.HadNUL && !strings.Contains(file.Path, secret.Placeholder) {
 			files[file.Path] = file
 		}
 	}

@@ -39,7 +39,8 @@ type Publisher struct {
 	Options
 	writer forge.Writer
 
-	check forge.CheckID
+	check     forge.CheckID
+	concluded forge.Conclusion
 	// running is set while a check awaits its conclusion, and reserved while the
 	// summary holds a reservation.
 	running, reserved bool
@@ -150,10 +151,15 @@ func (p *Publisher) conclude(ctx context.Context, result forge.CheckResult, text
 	}
 	return p.write(checkAction, string(result.Conclusion), text, func() error {
 		err := p.writer.FinishCheck(ctx, p.check, p.thisCheck(), result, text)
-		p.running = err != nil
+		if p.running = err != nil; err == nil {
+			p.concluded = result.Conclusion
+		}
 		return err
 	})
 }
+
+// Concluded is how the check ended, and is empty if there was none.
+func (p *Publisher) Concluded() forge.Conclusion { return p.concluded }
 
 func (p *Publisher) thisCheck() forge.Check {
 	return forge.Check{Commit: p.Grant.Head(), Name: p.Style.CheckName}

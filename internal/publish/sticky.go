@@ -25,8 +25,8 @@ type Sticky struct {
 }
 
 // FindSticky reads the newest summary that this account wrote.
-func FindSticky(ctx context.Context, reader forge.Reader, key state.Key, number int) (Sticky, error) {
-	comments, err := reader.OwnComments(ctx, number, config.SummaryMarkers()...)
+func FindSticky(ctx context.Context, reader forge.Reader, style config.Publishing, key state.Key, number int) (Sticky, error) {
+	comments, err := reader.OwnComments(ctx, number, style.Markers...)
 	if err != nil || len(comments) == 0 {
 		return Sticky{}, err
 	}
@@ -43,13 +43,16 @@ func (p *Publisher) putSummary(ctx context.Context, text safetext.Markdown) erro
 		return err
 	}
 	if p.maybeCreated {
-		found, err := FindSticky(ctx, p.Forge, p.Key, p.Number)
+		found, err := FindSticky(ctx, p.Forge, p.Style, p.Key, p.Number)
 		if err != nil {
 			return err
 		}
 		p.Sticky.Comment, p.maybeCreated = found.Comment, false
 	}
-	body, comment := safetext.Join(p.Style.Marker, text, sealed), &p.Sticky.Comment
+	if !strings.HasPrefix(text.String(), p.Style.Marker.String()) {
+		text = safetext.Join(p.Style.Marker, text)
+	}
+	body, comment := safetext.Join(text, sealed), &p.Sticky.Comment
 	if body.String() == comment.Body {
 		return nil
 	}
@@ -101,7 +104,7 @@ func (p *Publisher) release(ctx context.Context, why safetext.Markdown) error {
 		return nil
 	}
 	p.reserved = false
-	now, err := FindSticky(ctx, p.Forge, p.Key, p.Number)
+	now, err := FindSticky(ctx, p.Forge, p.Style, p.Key, p.Number)
 	if err != nil || now.Comment.ID != p.Sticky.Comment.ID || strings.TrimSpace(now.Comment.Body) != p.Sticky.Comment.Body {
 		return err
 	}

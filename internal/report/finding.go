@@ -29,8 +29,9 @@ type Source string
 
 // The sources of findings.
 const (
-	FromRule  Source = "rule"
-	FromModel Source = "model"
+	FromRule    Source = "rule"
+	FromModel   Source = "model"
+	FromWarrant Source = "warrant"
 )
 
 // Side says which version of a file a finding's lines count in.

@@ -79,6 +79,7 @@ type Report struct {
 	Findings []Finding  `json:"findings"`
 	Dropped  []Dropped  `json:"dropped"`
 	Coverage []Coverage `json:"coverage"`
+	Claims   []Claim    `json:"claims,omitempty"`
 	// Guidance names every file whose instructions the model was given.
 	Guidance []string `json:"guidance"`
 	// Failures are the steps that failed, each with its remedy.

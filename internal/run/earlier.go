@@ -16,7 +16,7 @@ func (r *pullRequestRun) readSticky(ctx context.Context) (err error) {
 	if !r.Publish {
 		return nil
 	}
-	if r.sticky, err = publish.FindSticky(ctx, r.forge, r.key, r.pr.Number); err != nil {
+	if r.sticky, err = publish.FindSticky(ctx, r.forge, r.Host.Publishing, r.key, r.pr.Number); err != nil {
 		return fmt.Errorf("look for Assay's earlier comment: %w", err)
 	}
 	if r.sticky.Invalid != nil {

@@ -19,7 +19,8 @@ var triggers = map[forge.EventKind]trust.Trigger{
 func Asks(event forge.Event) bool {
 	if event.Kind == forge.Commented {
 		_, isCommand := slash.ParseReview(event.Body)
-		return isCommand && event.Sender.Person
+		_, accepts := slash.ParseAccept(event.Body)
+		return (isCommand || accepts) && event.Sender.Person
 	}
 	return event.Kind != forge.Irrelevant
 }
@@ -55,6 +56,7 @@ func (r *pullRequestRun) gatherFacts(ctx context.Context) error {
 	if err := r.readSticky(ctx); err != nil {
 		return err
 	}
+	r.gatherAcceptance()
 	r.gatherTrust(ctx, people)
 	if err := r.confirmEarlier(ctx); err != nil {
 		return err
@@ -72,10 +74,20 @@ func (r *pullRequestRun) gatherCommand(ctx context.Context, people *accounts) er
 	if command, ok := slash.ParseReview(r.Event.Body); ok {
 		f.Command.Commit = command.Commit
 	}
+	if command, ok := slash.ParseAccept(r.Event.Body); ok {
+		f.Accepting, f.Command.Commit = true, command.Commit
+	}
 	if f.Requester.Permission == forge.UnknownPermission && !r.Host.Gate.Heeds(f.Requester) {
 		return errors.New("the requester's permission could not be looked up, so the command was not carried out; run the job again")
 	}
 	return nil
+}
+
+// gatherAcceptance works out what would be accepted, should the gate allow it.
+func (r *pullRequestRun) gatherAcceptance() {
+	if command, _ := slash.ParseAccept(r.Event.Body); len(command.Claims) > 0 {
+		r.proposed, r.facts.Acceptable = r.sticky.State.Accepted.With(r.pr.Head, r.Event.Sender.Login, command.Claims)
+	}
 }
 
 // outcomeUncapped is what the gate would decide if nothing had been spent.
@@ -145,8 +157,8 @@ func (r *pullRequestRun) gatherTrust(ctx context.Context, people *accounts) {
 			r.Warn("the time of the last push could not be looked up: " + err.Error())
 		}
 	}
-	// A first review that is vouched for is the same whoever wrote the change.
-	if !f.Vouched() || f.Earlier.Reviewed {
+	// A fork's first review that is vouched for is the same whoever wrote the change.
+	if !f.Vouched() || f.Earlier.Reviewed || f.SameRepo {
 		r.gatherAuthors(ctx, people)
 	}
 }

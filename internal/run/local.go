@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 
+	"assay/internal/command/claims"
 	"assay/internal/diff"
 	"assay/internal/git"
 	"assay/internal/report"
@@ -62,6 +63,7 @@ func (l *localRepo) snapshot(ctx context.Context, ignored func(string) bool) (sn
 		change:  &diff.Change{},
 		subject: report.Subject{Base: string(base), Head: string(l.head), BaseName: l.policy.name, HeadName: cmp.Or(l.target.Head, "HEAD")},
 		policy:  l.policy,
+		tip:     l.policy.commit,
 	}
 	if s.change.Commits, err = l.Commits(ctx, base, l.head); err != nil {
 		return snapshot{}, err
@@ -72,4 +74,16 @@ func (l *localRepo) snapshot(ctx context.Context, ignored func(string) bool) (sn
 		s.change.Files, err = l.Files(ctx, base, l.head, ignored)
 	}
 	return s, err
+}
+
+func (l *localRepo) claimsJob(s snapshot) claims.Job {
+	job := s.claimsJob()
+	if s.subject.Uncommitted {
+		job.Work = l.Local
+	}
+	job.At = func(ctx context.Context, commit string) (*git.Tree, error) {
+		id, err := l.Resolve(ctx, commit)
+		return l.Tree(id), err
+	}
+	return job
 }

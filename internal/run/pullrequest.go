@@ -11,6 +11,7 @@ import (
 	"assay/internal/report"
 	"assay/internal/state"
 	"assay/internal/trust"
+	"assay/internal/warrant/recheck"
 )
 
 // ErrStale means that a newer change overtook the run.
@@ -39,6 +40,8 @@ type pullRequestRun struct {
 	facts    trust.Facts
 	sticky   publish.Sticky
 	decision trust.Decision
+	// proposed is what the requester asks to have accepted, with what already is.
+	proposed state.Accepted
 	// publisher is nil in a run that writes nothing.
 	publisher *publish.Publisher
 }
@@ -65,7 +68,9 @@ func (r *pullRequestRun) through(ctx context.Context) (Result, error) {
 	if err := r.gatherFacts(ctx); err != nil {
 		return Result{}, err
 	}
-	r.decision = trust.Decide(r.Host.Gate, r.facts)
+	if r.decision = trust.Decide(r.Host.Gate, r.facts); r.decision.Grant.Allows(trust.Accept) {
+		r.sticky.State.Accepted = r.proposed
+	}
 	if err := r.recordDecision(); err != nil || r.decision.Outcome == trust.Ignore {
 		return Result{Report: r.denial()}, err
 	}
@@ -98,7 +103,7 @@ func (r *pullRequestRun) begin(ctx context.Context) error {
 	r.publisher = publish.New(opts)
 
 	err := r.publisher.Begin(ctx)
-	if r.Terminal && errors.Is(err, forge.ErrForbidden) {
+	if (r.Terminal || r.Host.Warrants.Only) && errors.Is(err, forge.ErrForbidden) {
 		r.decision.Warnings = append(r.decision.Warnings, "this token cannot set a check, so the verdict is in the comment alone")
 		return nil
 	}
@@ -121,7 +126,12 @@ func (r *pullRequestRun) carryOut(ctx context.Context) (Result, publish.Plan, er
 		if err != nil {
 			return Result{}, publish.Plan{}, err
 		}
-		return result, planner.Review(result.Report, change), r.record(result.record())
+		plan := planner.Review(result.Report, change)
+		if result.claims != nil {
+			style := recheck.Style{FailOn: claimFailOn[result.Settings.FailOn], Mask: r.redactor(ctx), Head: r.facts.Head}
+			plan = planner.Claims(plan, *result.claims, style, r.sticky.Comment.ID != 0)
+		}
+		return result, plan, r.record(result.record())
 	}
 }
 
@@ -147,7 +157,7 @@ func (r *pullRequestRun) publish(ctx context.Context, result Result, plan publis
 	if err := r.publisher.Publish(ctx, plan, r.remembered(result)); err != nil {
 		return result, err
 	}
-	result.Conclusion = plan.Check.Conclusion
+	result.Conclusion = r.publisher.Concluded()
 	return result, nil
 }
 

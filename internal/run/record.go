@@ -33,6 +33,11 @@ func (result Result) record() audit.Record {
 		Kind: audit.Reviewed, Base: r.Subject.Base, Head: r.Subject.Head, Policy: result.policy,
 		Guidance: r.Guidance, Verdict: string(r.Verdict), Spend: &r.Usage,
 	}
+	for _, claim := range r.Claims {
+		if claim.AcceptedBy != "" {
+			entry.Accepted = append(entry.Accepted, claim.Sidecar+"#"+claim.ID+" by "+claim.AcceptedBy)
+		}
+	}
 	for _, s := range result.Settings.Overrides() {
 		entry.Settings = append(entry.Settings, audit.Setting{Key: s.Key, Value: s.Value, Source: s.Source})
 	}

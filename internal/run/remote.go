@@ -1,9 +1,11 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"assay/internal/audit"
 	"assay/internal/command/review"
@@ -23,7 +25,7 @@ func (r *pullRequestRun) review(ctx context.Context) (Result, *diff.Change, erro
 		return Result{}, nil, ctx.Err()
 	}
 	if err != nil {
-		result.Report, change = &report.Report{Subject: r.subject(), Usage: result.usage}, nil
+		result.Report, result.claims, change = &report.Report{Subject: r.subject(), Usage: result.usage}, nil, nil
 		result.Report.Fail(r.Masker.Mask(err.Error()))
 		if _, ok := errors.AsType[*config.Error](err); ok {
 			result.settingsErr = err
@@ -57,7 +59,10 @@ func (r *pullRequestRun) fetchAndReview(ctx context.Context) (result Result, cha
 	}
 
 	job := r.grantedJob(s, result.Settings)
-	result.Report, err = review.Run(ctx, job)
+	claimsJob := s.claimsJob()
+	claimsJob.Fetches = true
+	claimsJob.At = func(ctx context.Context, commit string) (*git.Tree, error) { return remote.Commit(ctx, git.ID(commit)) }
+	err = r.examine(ctx, job, claimsJob, r.claimRights(), &result)
 	if job.Model != nil {
 		result.usage = job.Model.Usage()
 		r.settle(result.usage)
@@ -70,7 +75,11 @@ func (r *pullRequestRun) fetchAndReview(ctx context.Context) (result Result, cha
 
 // pin fetches the commits. Settings come from the default branch, whatever the target.
 func (r *pullRequestRun) pin(ctx context.Context, remote *git.Remote) (snapshot, error) {
-	tips, err := remote.Branches(ctx, r.pr.Target, r.pr.DefaultBranch)
+	branches, base := []string{r.pr.DefaultBranch}, r.base()
+	if !git.IsID(base) {
+		branches = append(branches, base)
+	}
+	tips, err := remote.Branches(ctx, branches...)
 	if err != nil {
 		return snapshot{}, err
 	}
@@ -78,13 +87,22 @@ func (r *pullRequestRun) pin(ctx context.Context, remote *git.Remote) (snapshot,
 		change: &diff.Change{Title: diff.Clean(r.pr.Title), Description: diff.Clean(r.pr.Description)}, subject: r.subject(),
 		policy: newPolicy(remote.Store, tips[r.pr.DefaultBranch], r.pr.DefaultBranch),
 	}
-	base := tips[r.pr.Target]
-	if r.Event.Kind == forge.Queued {
-		base = git.ID(r.Event.Base)
-	}
-	base, s.change.Commits, err = remote.Fetch(ctx, base, git.ID(r.facts.Head), s.policy.commit)
-	s.subject.Base = string(base)
+	s.tip = cmp.Or(tips[base], git.ID(base))
+	mergeBase, commits, err := remote.Fetch(ctx, s.tip, git.ID(r.facts.Head), s.policy.commit, s.tip)
+	s.subject.Base, s.change.Commits = string(mergeBase), commits
 	return s, err
+}
+
+// base is a branch or a commit id.
+func (r *pullRequestRun) base() string {
+	switch named := r.Host.Warrants.Base; {
+	case r.Event.Kind == forge.Queued:
+		return r.Event.Base
+	case r.Host.Warrants.Only && named != "":
+		return strings.TrimPrefix(strings.TrimPrefix(named, "refs/heads/"), "origin/")
+	default:
+		return r.pr.Target
+	}
 }
 
 func (r *pullRequestRun) subject() report.Subject {

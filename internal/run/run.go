@@ -12,6 +12,7 @@ import (
 	"assay/internal/report"
 	"assay/internal/secret"
 	"assay/internal/trust"
+	"assay/internal/warrant/recheck"
 )
 
 // Runner runs commands under one host's settings.
@@ -42,6 +43,8 @@ type Result struct {
 	// policy is the commit that the settings came from.
 	policy string
 	usage  report.Usage
+	// claims is set by a job that checks warrants alone.
+	claims *recheck.Result
 	// settingsErr is a wrong setting, which is published as a failure and then returned.
 	settingsErr error
 }
@@ -64,7 +67,7 @@ func (r Runner) Local(ctx context.Context, target LocalTarget) (Result, error) {
 		return Result{}, err
 	}
 	result := Result{Settings: settings, policy: string(repo.policy.commit)}
-	if result.Report, err = review.Run(ctx, r.job(snapshot, settings)); err != nil {
+	if err := r.examine(ctx, r.job(snapshot, settings), repo.claimsJob(snapshot), r.terminalRights(repo.WorkDir()), &result); err != nil {
 		return Result{}, err
 	}
 	return result, r.record(result.record())

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 
+	"assay/internal/command/claims"
 	"assay/internal/diff"
 	"assay/internal/git"
 	"assay/internal/report"
@@ -13,6 +14,18 @@ type snapshot struct {
 	change  *diff.Change
 	subject report.Subject
 	policy  policy
+	// tip is the branch that the change is compared with, as it is today.
+	tip git.ID
+}
+
+// claimsJob names the commits whose claims and files are read.
+func (s snapshot) claimsJob() claims.Job {
+	store := s.policy.store
+	job := claims.Job{Change: s.change, Base: store.Tree(git.ID(s.subject.Base)), Head: store.Tree(git.ID(s.subject.Head))}
+	if string(s.tip) != s.subject.Base {
+		job.Tip = store.Tree(s.tip)
+	}
+	return job
 }
 
 // policy is the commit that settings and guidance come from. It is never the head.

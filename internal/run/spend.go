@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"assay/internal/budget"
-	"assay/internal/config"
 	"assay/internal/report"
 	"assay/internal/state"
 	"assay/internal/trust"
@@ -45,7 +44,7 @@ func (r *pullRequestRun) spent(ctx context.Context) (trust.Spent, error) {
 	}
 
 	since := r.began.Add(-time.Hour)
-	comments, err := r.forge.OwnCommentsSince(ctx, since, config.SummaryMarkers()...)
+	comments, err := r.forge.OwnCommentsSince(ctx, since, r.Host.Publishing.Markers...)
 	for _, comment := range comments {
 		// One edited comment must not lock everyone out of every other pull request.
 		if other, err := r.key.Open(comment.Number, comment.Body); err == nil {

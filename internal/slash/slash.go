@@ -12,9 +12,14 @@ type Review struct {
 	Commit string
 }
 
+// commandLine matches a command and its arguments.
 // Only a comment's first line can be a command, so nothing quoted, fenced or hidden
 // in markup is one. Four spaces or a tab before it would make it a code block.
-var reviewLine = regexp.MustCompile(`(?i)\A(?:[ \t]*\r?\n)* {0,3}/(?:assay[ \t]+)?review(?:[ \t]+([^\r\n]*))?(?:[\r\n]|\z)`)
+func commandLine(name string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\A(?:[ \t]*\r?\n)* {0,3}/(?:assay[ \t]+)?` + name + `(?:[ \t]+([^\r\n]*))?(?:[\r\n]|\z)`)
+}
+
+var reviewLine = commandLine("review")
 
 // commitWord takes a pasted address too. A word that only resembles an id then fails
 // to match the head, which is safer than reading it as no id.

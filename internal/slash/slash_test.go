@@ -1,6 +1,7 @@
 package slash
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -58,5 +59,19 @@ func TestOnlyAnOpeningSlashIsACommand(t *testing.T) {
 	}
 	if commands == 0 {
 		t.Error("nothing was a command")
+	}
+}
+
+func TestParseAccept(t *testing.T) {
+	for body, want := range map[string]string{
+		"/accept-claim timeout 0A0A0A0A":           "[timeout] 0a0a0a0a true",
+		"/assay accept-claim `a`, b.md#c 0a0a0a0a": "[a b.md#c] 0a0a0a0a true",
+		"/accept-claim timeout":                    "[timeout]  true",
+		"> /accept-claim timeout 0a0a0a0a":         "[]  false",
+	} {
+		command, ok := ParseAccept(body)
+		if got := fmt.Sprintf("%v %s %t", command.Claims, command.Commit, ok); got != want {
+			t.Errorf("%q: got %q, want %q", body, got, want)
+		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 const Version = 1
 
 // MaxLength is the room that a sealed state needs in a comment.
-const MaxLength = 15_000
+const MaxLength = 22_000
 
 // mostRuns keeps a state within MaxLength. Older runs live on in its totals.
 const mostRuns = 100
@@ -23,8 +23,9 @@ type State struct {
 	// Last is the review that the comment shows.
 	Last Review `json:"last,omitzero"`
 	// Runs are the latest that spent, oldest first; Older sums those before them.
-	Runs  []Run `json:"runs,omitempty"`
-	Older Spend `json:"older,omitzero"`
+	Runs     []Run    `json:"runs,omitempty"`
+	Older    Spend    `json:"older,omitzero"`
+	Accepted Accepted `json:"accepted,omitzero"`
 	// NoInline is set while the pull request is known to have no inline comment of Assay's.
 	NoInline bool `json:"no_inline,omitempty"`
 }

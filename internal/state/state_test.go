@@ -2,9 +2,11 @@ package state
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"reflect"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -92,6 +94,12 @@ func TestManyRunsKeepTheirTotalInBoundedRoom(t *testing.T) {
 	s = s.With(Run{ID: "spent nothing", At: noon.Add(999 * time.Minute)})
 	if total, recent := s.Total().Tokens, s.RunsSince(noon.Add(939*time.Minute)); total != 1_234_567_000 || recent != 60 {
 		t.Errorf("%d tokens, %d recent runs", total, recent)
+	}
+	for i := range MostAccepted {
+		s.Accepted, _ = s.Accepted.With("head", strings.Repeat("l", 39), []string{fmt.Sprintf("%0*d", MaxNameBytes, i)})
+	}
+	if _, fits := s.Accepted.With("head", "l", []string{"one more"}); fits || len(s.Accepted.For("head")) != MostAccepted || s.Accepted.For("next") != nil {
+		t.Errorf("accepted = %v", s.Accepted)
 	}
 	if size := len(seal(t, s)); size > MaxLength {
 		t.Errorf("the marker has %d characters", size)

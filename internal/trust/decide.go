@@ -41,6 +41,9 @@ func Decide(p Policy, f Facts) Decision {
 		return d
 	}
 	d.Grant.head = f.Head
+	if d.Outcome == Review && f.Trigger != Queued {
+		d.Grant.capabilities = append(d.Grant.capabilities, claimCapabilities(p, f)...)
+	}
 	d.Warnings = append(d.Warnings, p.Warnings(f)...)
 	if f.standing(f.Override) == covers {
 		d.OverriddenBy = f.Override.By.Login
@@ -68,11 +71,34 @@ func decide(p Policy, f Facts) Decision {
 	if f.Trigger == Commanded && !strings.HasPrefix(f.Head, f.Command.Commit) {
 		return reply("the commit that you named is not this pull request's head", vouchRemedy(f))
 	}
+	if f.Accepting && (f.standing(f.Command) != covers || f.Command.Commit != f.Head || !f.Acceptable) {
+		return reply("a claim is accepted only by someone with write permission who names it and the head's full id, for at most 20 claims",
+			fmt.Sprintf("A maintainer can comment `/accept-claim ID %s`.", f.Head))
+	}
 	automatic := f.Trigger == Automatic || f.Trigger == Relayed
 	if automatic && f.standing(f.Override) == covers {
 		return Decision{Outcome: Override, Reason: "a maintainer overrode the check for this commit", Grant: granting(Check)}
 	}
 
+	if p.Free {
+		return Decision{Outcome: Review, Reason: "checking warrants costs nothing", Grant: granting(Check, Summary)}
+	}
+	return decideSpending(p, f, automatic)
+}
+
+// claimCapabilities go to a trusted author in the repository itself. No vouch or
+// setting gives them to a fork or a stranger.
+func claimCapabilities(p Policy, f Facts) (capabilities []Capability) {
+	if f.SameRepo && p.Trusts(f.Author) {
+		capabilities = append(capabilities, Execute, HeadClaims)
+	}
+	if f.Accepting {
+		capabilities = append(capabilities, Accept)
+	}
+	return capabilities
+}
+
+func decideSpending(p Policy, f Facts, automatic bool) Decision {
 	distrust := distrustOf(p, f)
 	if automatic && f.repeats(distrust == "") {
 		if !f.Earlier.Complete {
@@ -187,7 +213,7 @@ func grantFor(action Action, trusted bool) Grant {
 		g.capabilities = append(g.capabilities, Inline)
 	}
 	if g.reduced = action != Full; !g.reduced {
-		g.capabilities = append(g.capabilities, Tools, Patches, Execute)
+		g.capabilities = append(g.capabilities, Tools, Patches)
 	}
 	return g
 }

@@ -63,6 +63,8 @@ func listing(login string) step {
 	return func(p *Policy, _ *Facts) { p.Logins = []string{login} }
 }
 
+func free(p *Policy, _ *Facts)       { p.Free = true }
+func accepting(_ *Policy, f *Facts)  { f.Accepting, f.Acceptable = true, true }
 func fromFork(_ *Policy, f *Facts)   { f.SameRepo = false }
 func relayed(_ *Policy, f *Facts)    { f.Trigger = Relayed }
 func inTerminal(_ *Policy, f *Facts) { f.Trigger = Terminal }
@@ -82,7 +84,8 @@ func decideAfter(steps ...step) Decision {
 }
 
 const (
-	full        = "review: spend check summary remove-automerge inline-comments tools patches execute"
+	full        = "review: spend check summary remove-automerge inline-comments tools patches execute head-claims"
+	noExecution = "review: spend check summary remove-automerge inline-comments tools patches"
 	commentOnly = "review: spend check summary remove-automerge inline-comments"
 	summaryOnly = "review: spend check summary remove-automerge"
 	rulesOnly   = "review: check"
@@ -109,7 +112,7 @@ func TestThePolicy(t *testing.T) {
 		{"strangers cannot be given a full review", denied, []step{outsider, strangers(Full)}},
 
 		{"a member's fork", commentOnly, []step{fromFork}},
-		{"a member's fork, where forks are full", full, []step{fromFork, forks(Full)}},
+		{"a member's fork, where forks are full", noExecution, []step{fromFork, forks(Full)}},
 		{"a member's fork, where forks are skipped", denied, []step{fromFork, forks(Skip)}},
 		{"a stranger pushes to a member's fork", denied, []step{fromFork, pushedBy(stranger)}},
 
@@ -122,7 +125,7 @@ func TestThePolicy(t *testing.T) {
 		{"a label, where forks are skipped", denied, []step{outsider, labelled(privateMember, after), forks(Skip)}},
 
 		{"/review after the push", commentOnly, []step{outsider, commanded(privateMember, after, "")}},
-		{"/review, where forks are full", full, []step{outsider, commanded(privateMember, after, ""), forks(Full)}},
+		{"/review, where forks are full", noExecution, []step{outsider, commanded(privateMember, after, ""), forks(Full)}},
 		{"a push after /review", answered, []step{outsider, commanded(privateMember, before, "")}},
 		{"/review with the head's id", commentOnly, []step{outsider, commanded(privateMember, before, head), untimed}},
 		{"/review with a short id proves nothing", answered, []step{outsider, commanded(privateMember, before, head[:7])}},
@@ -158,7 +161,15 @@ func TestThePolicy(t *testing.T) {
 
 		{"the terminal vouches", commentOnly, []step{outsider, inTerminal}},
 		{"the merge queue", rulesOnly, []step{outsider, queued}},
-		{"the gate is off", full, []step{outsider, gateOff}},
+		{"the gate is off", noExecution, []step{outsider, gateOff}},
+
+		{"a vouched stranger's branch executes nothing", noExecution, []step{by(stranger), labelled(privateMember, after)}},
+		{"warrants alone, for a member", "review: check summary execute head-claims", []step{free}},
+		{"warrants alone, for a stranger", "review: check summary", []step{outsider, free}},
+		{"a maintainer accepts a claim", commentOnly + " accept-claims", []step{outsider, commanded(privateMember, after, head), accepting}},
+		{"... by a short id", answered, []step{commanded(privateMember, after, head[:7]), accepting}},
+		{"... without write permission", answered, []step{commanded(member, after, head), accepting}},
+		{"a stranger accepts a claim", ignored, []step{outsider, commanded(stranger, after, head), accepting, free}},
 	} {
 		d := decideAfter(c.steps...)
 		if got := string(d.Outcome) + ": " + strings.Join(d.Grant.Names(), " "); got != c.want || d.Reason == "" {

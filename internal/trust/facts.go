@@ -38,6 +38,8 @@ type Facts struct {
 	// Command is the requester's own approval; Label and Override are those of the
 	// labels that the pull request now bears.
 	Command, Label, Override Approval
+	// Accepting is set when the command accepts claims, and Acceptable when they can be kept.
+	Accepting, Acceptable bool
 
 	// Earlier is the last review of this same head.
 	Earlier Earlier

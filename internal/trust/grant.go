@@ -12,10 +12,14 @@ type Capability string
 // The capabilities.
 const (
 	Spend Capability = "spend"
-	// Tools, Patches and Execute are what a comment-only run lacks.
+	// Tools and Patches are what a comment-only run lacks.
 	Tools   Capability = "tools"
 	Patches Capability = "patches"
-	Execute Capability = "execute"
+	// Execute runs checkers, and HeadClaims takes the claims from the change itself.
+	Execute    Capability = "execute"
+	HeadClaims Capability = "head-claims"
+	// Accept records the requester's acceptance of claims.
+	Accept Capability = "accept-claims"
 
 	Check           Capability = "check"
 	Summary         Capability = "summary"

@@ -11,7 +11,9 @@ import (
 // who can write, and reviews no fork.
 type Policy struct {
 	// Off lets anyone cause a full review.
-	Off                  bool
+	Off bool
+	// Free is set for a job that calls no model, and so need turn nobody away.
+	Free                 bool
 	Associations, Logins []string
 	// Untrusted is Skip or CommentOnly.
 	Untrusted, Fork Action

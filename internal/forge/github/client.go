@@ -69,6 +69,9 @@ func New(ctx context.Context, options Options) (*Client, error) {
 		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
+		// Going on as another account would post again all that the App has posted.
+		case errors.Is(err, errPassing):
+			return nil, err
 		case err != nil:
 			options.Warn("The GitHub App is not used, so Assay goes on with the ordinary token: " + err.Error())
 		default:

@@ -49,7 +49,7 @@ jobs:
     steps:
       - uses: OWNER/assay@COMMIT # fill in
         with:
-          rules_only: true
+          warrants_only: true
 `
 
 // Starter returns a note, a claim of it that holds now, and a workflow.
