@@ -19,7 +19,6 @@ const (
 	csvBufferBytes = 64 << 10
 	maxEarlyRows   = 5
 	separators     = ",;\t|"
-	titleAdvice    = "remove any title, note or total, so that the header comes first and names every column"
 )
 
 // csvRows reads records, each within maxRowBytes.
@@ -39,12 +38,16 @@ func (t *table) readCSV(file io.Reader, column string, visit func(cell)) error {
 	if err == nil {
 		err = t.readRows(rows, indexOf(t.columns, column), visit)
 	}
-	if errors.Is(err, encoding.ErrInvalidUTF8) {
+	switch {
+	case errors.Is(err, encoding.ErrInvalidUTF8):
 		return errEncoding
-	} else if errors.Is(err, io.EOF) {
+	case !errors.Is(err, io.EOF):
+		return err
+	case len(t.early) > 1 && isUnits(t.early[0].cells, t.early[1].cells):
+		return faultf("csv_malformed: line %d seems to give units; %s", t.early[0].line, titleAdvice)
+	default:
 		return nil
 	}
-	return err
 }
 
 const errEncoding fault = "csv_encoding: it is not UTF-8, nor UTF-16 with a byte-order mark; save it as CSV UTF-8"
@@ -88,7 +91,7 @@ func findSeparator(start string) (rune, error) {
 	for range maxEarlyRows {
 		var below string
 		if below, rest = separatorsOfLine(rest); below != "" {
-			return 0, fault("csv_malformed: the first row has one cell and a row below it has more; " + titleAdvice)
+			return 0, fault("csv_malformed: the first row has one cell and a row below it has more; " + titleAdvice + ", or quote that cell")
 		}
 	}
 	return ',', nil
@@ -156,9 +159,11 @@ func (t *table) readRows(rows *csvRows, column int, visit func(cell)) error {
 		}
 	}
 	nextLine := t.headerLine + 1 + strings.Count(t.columns[0], "\n")
-	for {
+	for totalLine := 0; ; {
 		record, err := rows.next()
-		if err != nil {
+		if errors.Is(err, io.EOF) && totalLine > 0 {
+			return faultf("csv_malformed: line %d seems to be a total; %s", totalLine, titleAdvice)
+		} else if err != nil {
 			return err
 		}
 		if len(t.columns) == 1 {
@@ -167,20 +172,29 @@ func (t *table) readRows(rows *csvRows, column int, visit func(cell)) error {
 			nextLine = rows.line + 1 + strings.Count(record[0], "\n")
 		}
 		if !slices.ContainsFunc(record, isFilled) {
-			t.addEmpty(rows.line, 1)
+			if len(record) > 1 || len(t.columns) == 1 {
+				t.addEmpty(rows.line, 1)
+			}
 			continue
+		}
+		if totalLine = 0; isTotal(record) {
+			totalLine = rows.line
 		}
 		if problem := t.misfit(record, unnamed); problem != "" {
 			return faultf("csv_malformed: line %d %s; %s", rows.line, problem, titleAdvice)
 		}
-		if t.rows++; t.rows <= maxEarlyRows {
-			t.early = append(t.early, earlyRow{rows.line, slices.Clone(record)})
-		}
-		if column >= len(record) {
-			visit(cell{line: rows.line})
-		} else if column >= 0 {
-			visit(cell{kind: textCell, text: record[column], line: rows.line})
-		}
+		t.addRow(record, rows.line, column, visit)
+	}
+}
+
+func (t *table) addRow(record []string, line, column int, visit func(cell)) {
+	if t.rows++; t.rows <= maxEarlyRows {
+		t.early = append(t.early, earlyRow{line, slices.Clone(record)})
+	}
+	if column >= len(record) {
+		visit(cell{line: line})
+	} else if column >= 0 {
+		visit(cell{kind: textCell, text: record[column], line: line})
 	}
 }
 
@@ -189,26 +203,4 @@ func (t *table) addEmpty(line, count int) {
 		t.firstEmptyLine = line
 	}
 	t.emptyRows += int64(count)
-}
-
-// misfit says why a record is not a row under the header, if it is not.
-func (t *table) misfit(record []string, unnamed []int) string {
-	const nameless = "has a value in a column with no name"
-	for _, i := range unnamed {
-		if i >= len(record) {
-			break
-		} else if isFilled(record[i]) {
-			return nameless
-		}
-	}
-	switch width := len(t.columns); {
-	case len(record) > width && slices.ContainsFunc(record[width:], isFilled):
-		return nameless
-	case width > 1 && len(record) == 1:
-		return "has no separator"
-	case width > 1 && slices.Equal(record, t.columns):
-		return "repeats the header"
-	default:
-		return ""
-	}
 }

@@ -22,7 +22,7 @@ func TestCSVReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"semicolons":   with(",", ";"), "pipes": with(",", "|"), "sep=": "sep=^\n" + with(",", "^"), "quoted sep=": "\"sep=,\"\n" + orders,
 		"blank lines": "\n" + with("\n", "\n\n"), "empty rows above": ",,,\n" + orders,
 		"empty columns": "," + strings.TrimSuffix(with("\n", ",,\n,"), ","), "no last newline": strings.TrimSuffix(orders, "\n"),
-		"short rows": with(",, \n", "\n"), "quotes": with("s3cr3t", "\"a,;\n\"\"b\""),
+		"line of spaces": with("\n2", "\n \n2"), "short rows": with(",, \n", "\n"), "quotes": with("s3cr3t", "\"a,;\n\"\"b\""),
 	} {
 		t.Run(name, func(t *testing.T) { expectOrders(t, checktest.Files("f.csv", saved), "f.csv") })
 	}
@@ -39,6 +39,8 @@ func TestADoubtfulCSVIsAnErrorThatNamesTheCause(t *testing.T) {
 		"Orders, March\n" + orders:                   "csv_malformed: line 2 has a value in a column with no name",
 		"Orders, March\n" + semicolons:               "csv_malformed: line 2 has no separator",
 		orders + "Exported by s3cr3t\n":              "csv_malformed: line 6 has no separator",
+		orders + "Total,,,4\n,,,\n":                  "csv_malformed: line 6 seems to be a total",
+		"id,weight\n,kg\n1,2.5\n":                    "csv_malformed: line 2 seems to give units",
 		orders + orders:                              "csv_malformed: line 6 repeats the header",
 		orders + "5,\"s3cr3t,,\n6,,,\n":              "csv_malformed: line 6 has a stray or unclosed quote",
 		"id;price, EUR\n1;2,5\n":                     "csv_ambiguous: the first row has more than one kind",
@@ -72,6 +74,12 @@ func TestEmptyRowsAreAnErrorOnlyWhereTheyMatter(t *testing.T) {
 		"reconcile:csv:clean.csv~~csv:f.csv":      undecided + "6", "reconcile:csv:f.csv~~csv:f.csv": "PASS",
 		"nullrate:one.csv::a::== 0": undecided + "4", "rowcount:one.csv::<= 3": "PASS",
 	})
+}
+
+func TestDataMayResembleATotalOrUnits(t *testing.T) {
+	for _, content := range []string{"a,b\nopen,1\ntotal,2\n", "a,b\ntotal,\nopen,1\n", "a,b\n,x\n1,y\n", "a,b\nx,NA\n1,2\n"} {
+		expect(t, checktest.Files("f.csv", content), map[string]string{"rowcount:f.csv::== 2": "PASS"})
+	}
 }
 
 func TestNoRowsBearOutNoColumnClaim(t *testing.T) {

@@ -40,7 +40,7 @@ func (p freshness) Run(ctx context.Context, in *check.Snapshot) check.Result {
 		}
 		when, isDate := parseMoment(strings.TrimSpace(c.text))
 		if !isDate {
-			mayBeDate := strings.ContainsAny(c.text, "0123456789")
+			mayBeDate := hasDigit(c.text)
 			otherSpellings.addIf(mayBeDate, c)
 			notDates.addIf(!mayBeDate, c)
 			return

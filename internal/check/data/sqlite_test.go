@@ -1,6 +1,7 @@
 package data
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
@@ -107,6 +108,24 @@ func TestAQueryIsStoppedAtItsDeadline(t *testing.T) {
 		// SQLite cannot interrupt one call of a function, and this one takes minutes.
 		"reconcile:csv:f.csv~~sqlite:f.db::SELECT printf('%900000s', '') GLOB '*' || printf('%40000s', 'x')": stopped,
 	})
+}
+
+func TestAChildHasNoEnvironmentAndEndsByItself(t *testing.T) {
+	_, dir, _ := database(t, "")
+	file, err := os.Open(filepath.Join(dir, "f.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	child, _, err := startChild(ctx, file, request{Table: "endless", Lifetime: 50 * time.Millisecond})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := child.Wait(); child.ProcessState.ExitCode() != 1 || len(child.Environ()) > 0 {
+		t.Errorf("it ended with %v, and had %d variables", err, len(child.Environ()))
+	}
 }
 
 func TestADatabaseWithAWriteAheadLog(t *testing.T) {

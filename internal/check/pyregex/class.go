@@ -84,15 +84,15 @@ func (p *parser) category(letter rune) string {
 
 // nonWord lists every category but letters and numbers, less the underscore.
 var nonWord = sync.OnceValue(func() string {
-	text := `\p{M}\p{S}\p{Z}\p{C}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}`
+	parts := []string{`\p{M}\p{S}\p{Z}\p{C}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}`}
 	for _, r := range unicode.Pc.R16 {
 		for c := rune(r.Lo); c <= rune(r.Hi); c += rune(r.Stride) {
 			if c != '_' {
-				text += span(c, c)
+				parts = append(parts, span(c, c))
 			}
 		}
 	}
-	return text
+	return strings.Join(parts, "")
 })
 
 // otherCases spells the characters outside a range that match it when case is ignored.

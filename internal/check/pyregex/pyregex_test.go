@@ -61,7 +61,7 @@ func TestOffsetsCountInvalidBytes(t *testing.T) {
 }
 
 func TestRefusesWhatPythonRefuses(t *testing.T) {
-	for _, pattern := range strings.Fields(`( ) [a [] \ * a** a|+ ^* \b+ a{2}{3} a{3,2} a{4294967295} [b-a] [\w-a] [\A]
+	for pattern := range strings.FieldsSeq(`( ) [a [] \ * a** a|+ ^* \b+ a{2}{3} a{3,2} a{4294967295} [b-a] [\w-a] [\A]
 		(?<n>a) (?'n'a) \k<n> \p{L} \z \G \e \cA \x4 \x{41} \U00110000 \400 \1 (a\1) (?P=n) (?P<1>a) (?P<n>a)(?P<n>b)
 		(?<=a*) (?<=a|bc) (?<=(a)\1) (?(1)a) (?(0)a) (a)(?(1)b|c|d) (?(?=a)b) a(?i) a|(?i) ((?i)a) (?n) (?L) (?-i) (?au) (?i-i:a) (?#a`) {
 		if _, err := Compile(pattern, true); err == nil {
