@@ -71,8 +71,26 @@ type Finding struct {
 	// Replacement is new text for the whole of lines Line to EndLine, without a
 	// final newline. Empty text deletes them; nil means that there is none.
 	Replacement *string `json:"replacement,omitempty"`
+	// ID names the finding by its code, across pushes. It is empty outside a pull request.
+	ID string `json:"id,omitempty"`
+	// Evidence holds the checks that a model offered, and Checked says in words what was checked.
+	Evidence []Evidence `json:"evidence,omitempty"`
+	Checked  []string   `json:"checked,omitempty"`
 	// Excerpt holds the finding's lines and a few around them, secrets masked.
 	Excerpt []ExcerptLine `json:"excerpt,omitempty"`
+}
+
+// Evidence is a checker that a model says bears its finding out.
+type Evidence struct {
+	// Check is a program such as "symbol:a/b.go::Close", and Expect is "pass" or "fail".
+	Check  string `json:"check"`
+	Expect string `json:"expect"`
+}
+
+// Closed is a finding that no longer counts, and why.
+type Closed struct {
+	Finding
+	Reason string `json:"reason"`
 }
 
 // ExcerptLine is one numbered line of the text that a finding points at.

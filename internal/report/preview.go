@@ -23,10 +23,19 @@ type Preview struct {
 	CeilingUSD    *float64 `json:"ceiling_usd,omitempty"`
 }
 
+// Range is some lines of a file at the head.
+type Range struct {
+	Path    string `json:"path"`
+	Line    int    `json:"line"`
+	EndLine int    `json:"end_line"`
+}
+
 // PlannedCall is one model call that was not made.
 type PlannedCall struct {
 	Paths  []string `json:"paths"`
 	Prompt string   `json:"prompt"`
+	// Context lists the code from outside the diff that the prompt holds.
+	Context []Range `json:"context,omitempty"`
 	// EstimatedTokens is the likely input. ReservedTokens is the worst case, the
 	// answer included, that would be set aside before the call.
 	EstimatedTokens int64 `json:"estimated_tokens"`

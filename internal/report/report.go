@@ -80,6 +80,10 @@ type Report struct {
 	Dropped  []Dropped  `json:"dropped"`
 	Coverage []Coverage `json:"coverage"`
 	Claims   []Claim    `json:"claims,omitempty"`
+	// Refuted holds blockers that a second look showed to be wrong. Resolved holds earlier
+	// findings that were fixed or dismissed.
+	Refuted  []Closed `json:"refuted,omitempty"`
+	Resolved []Closed `json:"resolved,omitempty"`
 	// Guidance names every file whose instructions the model was given.
 	Guidance []string `json:"guidance"`
 	// Failures are the steps that failed, each with its remedy.

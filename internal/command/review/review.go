@@ -4,14 +4,17 @@ package review
 
 import (
 	"context"
+	"slices"
 
 	"assay/internal/budget"
+	"assay/internal/check"
 	"assay/internal/config"
 	"assay/internal/diff"
 	"assay/internal/model"
 	"assay/internal/report"
 	"assay/internal/rule"
 	"assay/internal/secret"
+	"assay/internal/syntax"
 )
 
 // Policy is a commit that the change's author does not control.
@@ -38,6 +41,15 @@ type Job struct {
 	RulesOnly bool
 	// BeforeSpend is told the worst case before the first call, and can stop it. It may be nil.
 	BeforeSpend func(ctx context.Context, worst budget.Ceiling) error
+	// Deep adds tools and a second look at each finding.
+	Deep bool
+	// Checkers execute nothing, and Head is the code that they read. Parser outlines it.
+	Checkers check.Set
+	Head     *check.Snapshot
+	Parser   *syntax.Parser
+	// AlreadyRead reports whether an earlier run's model read a file's diff as it now is.
+	// It is asked once for each file that a model should read, and may be nil.
+	AlreadyRead func(*diff.File) bool
 	// DryRun plans the model's calls and makes none.
 	DryRun bool
 	// Progress is told how many of the calls known so far have ended. It may be nil.
@@ -58,6 +70,16 @@ func Run(ctx context.Context, job Job) (*report.Report, error) {
 	toRead, err := triage(ctx, job, written, r)
 	if err != nil {
 		return nil, err
+	}
+
+	if job.Model != nil && job.AlreadyRead != nil {
+		toRead = slices.DeleteFunc(toRead, func(file *diff.File) bool {
+			read := job.AlreadyRead(file)
+			if read {
+				cover(r, []*diff.File{file}, report.Reviewed, "read by the rules, and by the model in an earlier run")
+			}
+			return read
+		})
 	}
 
 	switch {
