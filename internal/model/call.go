@@ -25,6 +25,7 @@ type Call struct {
 	// room is the reservation for the next attempt on roomFor, or nil.
 	room    *budget.Reservation
 	roomFor *route
+	stats   Stats
 }
 
 // Begin waits until the first attempt's worst case is reserved, or gives

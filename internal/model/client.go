@@ -28,9 +28,14 @@ type Options struct {
 
 // Client makes a run's model calls. It is safe for concurrent use.
 type Client struct {
-	opts     Options
-	routes   []*route
-	sleep    func(context.Context, time.Duration) error
+	opts   Options
+	routes []*route
+	sleep  func(context.Context, time.Duration) error
+	*ledger
+}
+
+// ledger is what the clients of one run share.
+type ledger struct {
 	notifyMu sync.Mutex
 
 	mu    sync.Mutex
@@ -48,11 +53,18 @@ func NewClient(opts Options) *Client {
 	if opts.Mask == nil {
 		opts.Mask = func(text string) string { return text }
 	}
-	c := &Client{opts: opts, sleep: sleep}
-	for _, r := range opts.Routes {
-		c.routes = append(c.routes, &route{Route: r})
+	return (&Client{opts: opts, sleep: sleep, ledger: &ledger{}}).Using(opts.Routes)
+}
+
+// Using returns a client that asks other models, from the same budget and with the
+// same usage.
+func (c *Client) Using(routes []Route) *Client {
+	other := *c
+	other.opts.Routes, other.routes = routes, nil
+	for _, r := range routes {
+		other.routes = append(other.routes, &route{Route: r})
 	}
-	return c
+	return &other
 }
 
 // Quote is what a request would cost on the first route.

@@ -5,6 +5,7 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"assay/internal/budget"
 )
@@ -18,6 +19,15 @@ type Request struct {
 	Schema Schema
 	// MaxOutputTokens bounds the answer, thinking included.
 	MaxOutputTokens int64
+
+	// Toolbox may be nil, for a single pass.
+	Toolbox Toolbox
+	// MaxTurns bounds the model's replies, the answer included. Under 2, no tools are offered.
+	MaxTurns int
+	// MaxTime is how long after the first turn began the model must answer. Zero sets no bound.
+	MaxTime time.Duration
+	// Window is the model's context in tokens. Zero sets no bound.
+	Window int64
 }
 
 // Schema is a JSON Schema fit for strict mode: an object at the root, every property
