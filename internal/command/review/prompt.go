@@ -2,18 +2,16 @@ package review
 
 import (
 	"bytes"
-	"crypto/sha256"
 	_ "embed" // The prompts are files.
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"assay/internal/diff"
 	"assay/internal/evidence"
 	"assay/internal/model"
+	"assay/internal/prompt"
 	"assay/internal/safetext"
 	"assay/internal/secret"
 )
@@ -99,26 +97,12 @@ func (l layout) request(g group) (model.Request, selection) {
 		changes.WriteString(p.text)
 	}
 
-	mark := markFor(l.intent, changes.String())
-	prompt := "The mark is " + mark + ".\n\n"
+	mark := prompt.Mark(l.intent, changes.String())
+	text := "The mark is " + mark + ".\n\n"
 	if local.text != "" {
-		prompt += guidancePreface + local.text + "\n"
+		text += guidancePreface + local.text + "\n"
 	}
-	prompt += block("INTENT", mark, l.intent) + block("DIFF", mark, changes.String()) +
+	text += prompt.Block("INTENT", mark, l.intent) + prompt.Block("DIFF", mark, changes.String()) +
 		"The author's material has ended. Review the hunks in the DIFF block, and answer with the JSON object."
-	return model.Request{System: l.system, Prompt: prompt, Schema: l.schema, MaxOutputTokens: l.output}, local
-}
-
-// markFor hashes the untrusted text. To close its block early, that text would have
-// to hold its own hash.
-func markFor(untrusted ...string) string {
-	hash := sha256.New()
-	for _, text := range untrusted {
-		_, _ = io.WriteString(hash, text) // A hash never fails.
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:12])
-}
-
-func block(name, mark, untrusted string) string {
-	return "<<<" + name + " " + mark + "\n" + strings.TrimSuffix(untrusted, "\n") + "\n" + mark + ">>>\n\n"
+	return model.Request{System: l.system, Prompt: text, Schema: l.schema, MaxOutputTokens: l.output}, local
 }
