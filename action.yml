@@ -12,6 +12,8 @@ inputs:
     description: The key for that server.
   model_api:
     description: openai, azure or anthropic, when the address does not show which.
+  mode:
+    description: deep, or quick for one pass with no tools.
   prices:
     description: US dollars per million tokens, as name=input/output.
   rules_only:
@@ -101,6 +103,7 @@ runs:
         ASSAY_INPUT_MODEL_URL: ${{ inputs.model_url }}
         ASSAY_INPUT_MODEL_KEY: ${{ inputs.model_key }}
         ASSAY_INPUT_MODEL_API: ${{ inputs.model_api }}
+        ASSAY_INPUT_MODE: ${{ inputs.mode }}
         ASSAY_INPUT_PRICES: ${{ inputs.prices }}
         ASSAY_INPUT_RULES_ONLY: ${{ inputs.rules_only }}
         ASSAY_INPUT_FAIL_ON: ${{ inputs.fail_on }}

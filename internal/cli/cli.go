@@ -94,14 +94,16 @@ const settingFlag = "setting"
 func addSettingFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.String("model", "", "the `name` of the model to ask (or ASSAY_MODEL)")
+	flags.String("mode", "", "the `depth` of review: deep (default), or quick for one pass with no tools")
 	flags.Bool("rules-only", false, "call no model, even if one is set")
 	flags.String("fail-on", "", "the least `severity` that exits 1: blocker (default), concern or never")
 	flags.String("checker-trust", "", "the `side` whose sealed claims are checked: base or head")
 	flags.Bool("allow-exec", false, "run the claims' tests and shell checkers, in a sandbox")
-	for _, name := range []string{"model", "rules-only", "fail-on", "checker-trust", "allow-exec"} {
+	for _, name := range []string{"model", "mode", "rules-only", "fail-on", "checker-trust", "allow-exec"} {
 		flags.Lookup(name).Annotations = map[string][]string{settingFlag: nil}
 	}
 	offer(command, "checker-trust", config.TrustBase, config.TrustHead)
+	offer(command, "mode", config.Deep, config.Quick)
 	offer(command, "fail-on", config.FailOnBlocker, config.FailOnConcern, config.FailNever)
 }
 

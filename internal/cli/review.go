@@ -20,7 +20,6 @@ import (
 type reviewOptions struct {
 	target          run.LocalTarget
 	format          render.Format
-	mode            string
 	dryRun, publish bool
 	// server is nil unless a pull request was named.
 	server      *url.URL
@@ -51,7 +50,6 @@ Exit status: 0 done; 1 a finding at or above --fail-on; 2 wrong usage or setting
 	addTargetFlags(command, &opts.target)
 	command.Flags().Var(revision{&opts.target.Head}, "head", "review this commit, leaving out uncommitted work")
 	addChoice(command, &opts.format, "format", "text, json, markdown, sarif or rdjsonl", render.Formats()...)
-	addChoice(command, &opts.mode, "mode", "quick: one pass over the diff, with no tools", "quick")
 	command.Flags().BoolVar(&opts.dryRun, "dry-run", false, "show what would be sent and its cost, and call nothing")
 	command.Flags().BoolVar(&opts.publish, "publish", false, "post the review on the pull request (needs GITHUB_TOKEN)")
 	addSettingFlags(command)

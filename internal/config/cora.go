@@ -43,6 +43,7 @@ var coraAliases = []alias{
 	{"CORA_GH_TOKEN", "app_token"},
 	{"AGENT_REVIEW_PER_CALL_TIMEOUT_S", "model_timeout"},
 	{"AGENT_REVIEW_MAX_COMPLETION_TOKENS", "max_output_tokens"},
+	{"T0_WALL_TIME_S", "tool_time"},
 	{"T0_REASONING_EFFORT", "reasoning_effort"},
 }
 
@@ -69,6 +70,7 @@ func (h *Host) readCora(env Env) {
 		}
 	}
 	h.readAliases(env, coraAliases)
+	h.readCoraDepth(env)
 	if env[coraGateway] != "" || env[coraKey] != "" || env[variableOf("model")] == "" && h.values["model_url"].text == "" {
 		base := strings.TrimSuffix(strings.TrimRight(cmp.Or(env[coraGateway], "http://localhost:4000"), "/"), "/v1")
 		h.values["model_url"] = value{base + "/v1", coraGateway}
@@ -77,7 +79,7 @@ func (h *Host) readCora(env Env) {
 	var idle []string
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		isCoras := slices.ContainsFunc(coraPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-		isRead := name == coraOutput || name == coraRoot ||
+		isRead := name == coraOutput || name == coraRoot || slices.Contains(coraDepthVariables, name) ||
 			slices.ContainsFunc(slices.Concat(coraAliases, coraGateAliases), func(a alias) bool { return a.variable == name })
 		if isCoras && !isRead {
 			idle = append(idle, name)

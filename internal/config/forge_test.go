@@ -63,7 +63,7 @@ func TestATokenIsForOneServer(t *testing.T) {
 func TestACoraJobKeepsItsVariables(t *testing.T) {
 	entries := []string{
 		"PR_NUMBER=12", "GH_REPO=o/r", "GH_TOKEN=the-token", "GITHUB_TOKEN=another-token", "CORA_GH_TOKEN=the-apps-token",
-		"LLM_GATEWAY_KEY=the-gateways-key", "LITELLM_BASE_URL=http://127.0.0.1:4000/", "MAX_TOOL_ITERATIONS=0",
+		"LLM_GATEWAY_KEY=the-gateways-key", "LITELLM_BASE_URL=http://127.0.0.1:4000/", "AGENT_REVIEW_RETRIEVAL_GLOB=*.md",
 		"REVIEW_TRIGGER_FORK_ACTION=Skip", "REVIEW_TRIGGER_APPROVE_LABEL=ok to review", "REVIEW_TRIGGER_MAX_RUNS_PER_HOUR=30",
 	}
 	h := loadCIHost(t, entries...)
@@ -76,7 +76,7 @@ func TestACoraJobKeepsItsVariables(t *testing.T) {
 	if h.GitHub.Token != "the-token" || h.GitHub.AppToken != "the-apps-token" || !slices.Contains(h.Secrets, "another-token") {
 		t.Errorf("github = %+v", h.GitHub)
 	}
-	if p := h.Publishing; p.CheckName != "cora" || p.Marker.String() != "<!-- cora:v1 -->" || !strings.HasSuffix(h.Warnings[0], ": MAX_TOOL_ITERATIONS") {
+	if p := h.Publishing; p.CheckName != "cora" || p.Marker.String() != "<!-- cora:v1 -->" || !strings.HasSuffix(h.Warnings[0], ": AGENT_REVIEW_RETRIEVAL_GLOB") {
 		t.Errorf("publishing = %+v, warnings = %q", p, h.Warnings)
 	}
 	if ci, err := LoadCI(ParseEnv(entries)); err != nil || ci.Repo != "o/r" || ci.Number != 12 {

@@ -21,6 +21,7 @@ import (
 // Host is what whoever runs Assay has set.
 type Host struct {
 	Model     Model
+	Depth     Depth
 	RulesOnly bool
 	Ceiling   budget.Ceiling
 	FailOn    FailOn

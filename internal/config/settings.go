@@ -30,7 +30,7 @@ func Combine(host Host, repo Repo) (Settings, error) {
 	}
 
 	if s.UsesModel() && (s.Ceiling.USD > 0 || s.Gate.Caps.USDPerPullRequest > 0) {
-		for _, name := range s.Model.Names() {
+		for _, name := range s.modelNames() {
 			if s.Model.Prices[name] == nil {
 				return Settings{}, s.blame("max_cost_per_run", fmt.Errorf("a ceiling in money needs each model's price; set ASSAY_PRICES=%s=INPUT/OUTPUT", name))
 			}
