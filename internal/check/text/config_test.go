@@ -121,6 +121,7 @@ func TestAwkwardSettings(t *testing.T) {
 		{"yaml", "a: &a [*a]", `a:1`, unparseable + "an alias"},
 		{"yaml", "k0: &k0 [1]\n" + repeatf(80, "k%[1]d: &k%[1]d [*k%[2]d, *k%[2]d]\n"), `k80:[[],[]]`, "FAIL@81 "},
 		{"yaml", "k0: &k0 {}\n" + repeatf(1100, "k%[1]d: &k%[1]d {<<: *k%[2]d, v%[1]d: 1}\n"), `a:1`, unparseable + "it has over"},
+		{"yaml", "x: &x\n" + repeatf(1000, "  k%d: %d\n") + "<<: [" + strings.Repeat("*x, ", 600) + "]", `a:1`, unparseable + "it has over"},
 		{"yaml", deep, `a:1`, unparseable + "it nests"},
 		{"yaml", strings.Repeat("#", maxSettingsBytes+1), `a:1`, unparseable + "it is over"},
 	} {
