@@ -198,3 +198,15 @@ func TestProseThatIsSealedAgainIsStillShownUnderBase(t *testing.T) {
 		t.Error(notes)
 	}
 }
+
+func TestAClaimIsNotPassedOverWhenTimeEndsDuringSelection(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		base := code.with(sealed("n.md", watching(timeout, "*.py"), holds("lost", "gone.py", "x")))
+		in := input(TrustBase, base, base.with(breaks))
+		in.SinceSeal = func(ctx context.Context, _ string) ([]Change, error) {
+			<-ctx.Done()
+			return nil, ctx.Err()
+		}
+		expect(t, in, "lost ERRORED; timeout ERRORED; exit 5")
+	})
+}
