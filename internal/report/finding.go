@@ -73,7 +73,9 @@ type Finding struct {
 	Replacement *string `json:"replacement,omitempty"`
 	// ID names the finding by its code, across pushes. It is empty outside a pull request.
 	ID string `json:"id,omitempty"`
-	// Evidence holds the checks that a model offered, and Checked says in words what was checked.
+	// Steering marks a model's report of an attempt to instruct it.
+	Steering bool `json:"steering,omitempty"`
+	// Evidence holds those of a model's checks that held, and Checked says in words what was checked.
 	Evidence []Evidence `json:"evidence,omitempty"`
 	Checked  []string   `json:"checked,omitempty"`
 	// Excerpt holds the finding's lines and a few around them, secrets masked.
@@ -99,7 +101,7 @@ type ExcerptLine struct {
 	Text   string `json:"text"`
 }
 
-// Dropped is a finding that was not reported, and why.
+// Dropped is a finding that was not reported, or only its replacement, and why.
 type Dropped struct {
 	Title  string `json:"title"`
 	Path   string `json:"path,omitempty"`

@@ -80,6 +80,8 @@ type Report struct {
 	Dropped  []Dropped  `json:"dropped"`
 	Coverage []Coverage `json:"coverage"`
 	Claims   []Claim    `json:"claims,omitempty"`
+	// Statements are the claims of the description and the commit messages.
+	Statements []Statement `json:"statements,omitempty"`
 	// Refuted holds blockers that a second look showed to be wrong. Resolved holds earlier
 	// findings that were fixed or dismissed.
 	Refuted  []Closed `json:"refuted,omitempty"`
