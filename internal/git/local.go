@@ -21,6 +21,8 @@ type Local struct {
 	// workTree is empty in a bare repository.
 	workTree string
 	shallow  bool
+	// snapshot is the tree that WorkingFiles last compared.
+	snapshot ID
 }
 
 // Open finds the repository that holds dir. The caller must close it.

@@ -38,12 +38,15 @@ type upstream struct {
 	mu sync.Mutex
 	// refused holds the filters that the server has turned down.
 	refused map[string]bool
+
+	searches searchAllowance
 }
 
 func newUpstream(ctx context.Context, git runner, options RemoteOptions) *upstream {
 	return &upstream{
 		RemoteOptions: options, life: ctx, local: git, network: options.connect(git),
 		maxBytes: maxFetchBytes, maxTime: maxFetchTime, refused: map[string]bool{},
+		searches: searchAllowance{bytes: maxSearchFetchBytes},
 	}
 }
 
@@ -103,7 +106,7 @@ var filterRefused = regexp.MustCompile(`filter '[a-z:]+' not supported`)
 // fetch uses the first of the filters that the server allows. One that knows of no
 // filters at all just sends everything.
 func (u *upstream) fetch(ctx context.Context, git runner, wanted string, filters []string, options ...string) error {
-	ctx, stop := u.capBytes(ctx)
+	ctx, stop := watch(ctx, u.checkBytes)
 	defer stop()
 	try := func(filter string) error {
 		_, err := git.feed(ctx, wanted, append([]string{
@@ -128,13 +131,13 @@ func (u *upstream) fetch(ctx context.Context, git runner, wanted string, filters
 	return u.explain(try(everything))
 }
 
-// capBytes returns a context that ends when the store has grown too large.
-func (u *upstream) capBytes(ctx context.Context) (context.Context, func()) {
+// watch returns a context that ends when check fails.
+func watch(ctx context.Context, check func() error) (context.Context, func()) {
 	const interval = 20 * time.Millisecond
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		for tick := time.Tick(interval); ctx.Err() == nil; <-tick {
-			if err := u.checkBytes(); err != nil {
+			if err := check(); err != nil {
 				cancel(err)
 			}
 		}
@@ -142,8 +145,8 @@ func (u *upstream) capBytes(ctx context.Context) (context.Context, func()) {
 	return ctx, func() { cancel(nil) }
 }
 
-// checkBytes measures the packs, which git writes to disk as they arrive.
-func (u *upstream) checkBytes() error {
+// packBytes measures the packs, which git writes to disk as they arrive.
+func (u *upstream) packBytes() int64 {
 	var total int64
 	// Git renames files meanwhile; one that is missed now is counted next time.
 	_ = filepath.WalkDir(filepath.Join(u.local.dir, "objects", "pack"), func(_ string, entry fs.DirEntry, err error) error {
@@ -155,7 +158,11 @@ func (u *upstream) checkBytes() error {
 		}
 		return nil
 	})
-	if total > u.maxBytes {
+	return total
+}
+
+func (u *upstream) checkBytes() error {
+	if u.packBytes() > u.maxBytes {
 		return fmt.Errorf("the change needs over %s from %s; add its largest files to `ignore` in .assay.toml, or review it from a clone", byteSize(u.maxBytes), u.URL)
 	}
 	return nil

@@ -49,8 +49,18 @@ func (l *Local) WorkingFiles(ctx context.Context, base, head ID, ignored func(st
 		return nil, false, err
 	}
 	uncommitted = len(stage.problems) > 0 || !strings.HasPrefix(commit, "tree "+string(tree))
+	l.snapshot = tree
 	files, err = l.load(ctx, list, ignored)
 	return files, uncommitted, err
+}
+
+// Snapshot returns the tree that WorkingFiles compared, uncommitted work included,
+// or nil before that call. It holds the files marked [diff.File.Private] too.
+func (l *Local) Snapshot() *Tree {
+	if l.snapshot == "" {
+		return nil
+	}
+	return l.Tree(l.snapshot)
 }
 
 // stage is a private copy of the index, to which uncommitted work is added.
