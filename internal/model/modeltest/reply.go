@@ -14,8 +14,10 @@ import (
 type Reply struct {
 	// Text is the answer. Thinking goes where the API keeps it apart from the answer.
 	Text, Thinking string
+	// ToolCalls are sent whether or not tools were offered.
+	ToolCalls []ToolCall
 	// Finish is the reason for stopping. "stop", the default, "length" and
-	// "content_filter" are translated for Anthropic; any other is sent as it is.
+	// "content_filter" are translated for each API; any other is sent as it is.
 	Finish string
 
 	// Usage replaces the counts, which by default are a token for every four bytes.
@@ -50,7 +52,12 @@ func (r Reply) write(w http.ResponseWriter, req Request) {
 	if r.Drop {
 		panic(http.ErrAbortHandler)
 	}
-	used := Usage{Input: int64(len(req.System)+len(req.Prompt))/4 + 8, Output: int64(len(r.Text)+len(r.Thinking))/4 + 1}
+	r.ToolCalls = r.identifiedCalls(req.Turn)
+	written := len(r.Text) + len(r.Thinking)
+	for _, call := range r.ToolCalls {
+		written += len(call.Name) + len(call.Arguments)
+	}
+	used := Usage{Input: int64(req.Bytes())/4 + 8, Output: int64(written)/4 + 1}
 	if r.Window > 0 && used.Input > r.Window {
 		r = overflow(req.API, used.Input, r.Window)
 	}
@@ -76,6 +83,8 @@ func (r Reply) write(w http.ResponseWriter, req Request) {
 		body = r.failure(req.API)
 	case req.API == Anthropic:
 		body = r.message(req, used)
+	case req.API == Responses:
+		body = r.response(req, used)
 	default:
 		body = r.completion(req, used)
 	}
@@ -104,46 +113,4 @@ func (r Reply) failure(api API) object {
 	}
 	problem["code"], problem["param"] = r.Code, nil
 	return object{"error": problem}
-}
-
-func (r Reply) completion(req Request, used Usage) object {
-	message := object{"role": "assistant", "content": nil, "refusal": nil}
-	if r.Text != "" {
-		message["content"] = r.Text
-	}
-	if r.Thinking != "" {
-		message["reasoning_content"] = r.Thinking
-	}
-	body := object{
-		"id": "chatcmpl-1", "object": "chat.completion", "model": req.Model,
-		"choices": []object{{"index": 0, "message": message, "finish_reason": cmp.Or(r.Finish, "stop")}},
-		"usage": object{
-			"prompt_tokens": used.Input, "completion_tokens": used.Output, "total_tokens": used.Input + used.Output,
-			"prompt_tokens_details": object{"cached_tokens": used.CacheRead, "cache_write_tokens": used.CacheWrite},
-		},
-	}
-	if r.CutAt > 0 {
-		body["system_fingerprint"] = "fp_ollama"
-	}
-	return body
-}
-
-var stopReasons = map[string]string{"": "end_turn", "stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}
-
-func (r Reply) message(req Request, used Usage) object {
-	content := []object{}
-	if r.Thinking != "" {
-		content = append(content, object{"type": "thinking", "thinking": r.Thinking, "signature": "signed"})
-	}
-	if r.Text != "" {
-		content = append(content, object{"type": "text", "text": r.Text})
-	}
-	return object{
-		"id": "msg_1", "type": "message", "role": "assistant", "model": req.Model,
-		"content": content, "stop_reason": cmp.Or(stopReasons[r.Finish], r.Finish),
-		"usage": object{
-			"input_tokens": used.Input - used.CacheRead - used.CacheWrite, "output_tokens": used.Output,
-			"cache_read_input_tokens": used.CacheRead, "cache_creation_input_tokens": used.CacheWrite,
-		},
-	}
 }

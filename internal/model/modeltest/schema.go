@@ -69,3 +69,17 @@ func (s *schema) check(level int, properties *int) error {
 	}
 	return nil
 }
+
+// namedSchema is a schema as OpenAI's two APIs take it.
+type namedSchema struct {
+	Name   string
+	Strict bool
+	Schema json.RawMessage
+}
+
+func (req *Request) readNamedSchema(formatType string, s namedSchema) error {
+	if !s.Strict || !plainName.MatchString(s.Name) {
+		return errors.New("invalid schema: it must be strict, and have a plain name")
+	}
+	return req.readSchema(formatType, s.Schema)
+}

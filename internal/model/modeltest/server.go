@@ -1,5 +1,5 @@
-// Package modeltest is a fake model server for tests. It speaks chat completions and
-// Anthropic's Messages on loopback, and refuses what the real services refuse.
+// Package modeltest is a fake model server for tests. It speaks chat completions,
+// Responses and Anthropic's Messages on loopback, and refuses what the real services refuse.
 package modeltest
 
 import (
@@ -16,11 +16,12 @@ import (
 // API names a dialect, as ASSAY_MODEL_API does.
 type API string
 
-// A request is Azure's when its path starts with /openai/.
+// A chat completion is Azure's when its path starts with /openai/.
 const (
 	OpenAI    API = "openai"
 	Azure     API = "azure"
 	Anthropic API = "anthropic"
+	Responses API = "openai-responses"
 )
 
 // Request is what a client sent.
@@ -34,12 +35,23 @@ type Request struct {
 	Model, System, Prompt string
 	// Cached is set when the system prompt was marked for Anthropic's cache.
 	Cached bool
-	// LimitField is "max_tokens" or "max_completion_tokens", and Limit is its value.
-	LimitField      string
-	Limit           int64
+	// Breakpoints counts every such mark.
+	Breakpoints int
+	// Tools are those on offer. The last turn of a capped conversation has none, and
+	// has the results so far in its Prompt.
+	Tools []Tool
+	// Turn counts the model's earlier replies, and Results answer their calls, in order.
+	Turn    int
+	Results []ToolResult
+	// LimitField is the name under which the output limit came, and Limit is its value.
+	LimitField string
+	Limit      int64
+	// Schema is nil when it was put into words, at the end of System.
 	Schema          json.RawMessage
 	Temperature     *float64
 	ReasoningEffort string
+	// EncryptsReasoning is set when Responses was asked for reasoning that can be passed back.
+	EncryptsReasoning bool
 	// Invalid says why the server refused the request without asking for a Reply.
 	Invalid string
 }
@@ -95,9 +107,12 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	req := Request{API: OpenAI, Path: r.URL.Path, Query: r.URL.RawQuery, Header: r.Header}
-	if strings.HasSuffix(req.Path, "/messages") {
+	switch {
+	case strings.HasSuffix(req.Path, "/messages"):
 		req.API = Anthropic
-	} else if strings.HasPrefix(req.Path, "/openai/") {
+	case strings.HasSuffix(req.Path, "/responses"):
+		req.API = Responses
+	case strings.HasPrefix(req.Path, "/openai/"):
 		req.API = Azure
 	}
 	status, err := req.read(r, body)
