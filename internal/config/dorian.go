@@ -38,7 +38,14 @@ func (w *WarrantEnv) keepDorianDenials(env Env) error {
 func (h *Host) looksLikeDorian() bool {
 	_, dorianWord := dorianFailOn[strings.ToLower(h.values["fail_on"].text)]
 	return h.Model.Name == "" && !h.given("rules_only") && !h.given("warrants_only") &&
-		(dorianWord || slices.ContainsFunc([]string{"checker_trust", "checker_source", "deny_exec", "deny_shell", "base", "install"}, h.given))
+		(dorianWord || slices.ContainsFunc(dorianInputs, h.given))
+}
+
+var dorianInputs = []string{"checker_trust", "checker_source", "deny_exec", "deny_shell", "base", "install"}
+
+func (e Env) hasDorianInput() bool {
+	_, dorianWord := dorianFailOn[strings.ToLower(e[variableOf("fail_on")])]
+	return dorianWord || slices.ContainsFunc(dorianInputs, func(key string) bool { return e[variableOf(key)] != "" })
 }
 
 func (h *Host) given(key string) bool { return h.values[key].source != defaultSource }

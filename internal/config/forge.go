@@ -23,6 +23,8 @@ type GitHub struct {
 // Publishing says what Assay's writes look like.
 type Publishing struct {
 	CheckName      string
+	// CheckBranches are the targets, besides the default branch, where a stranger's change gets that name.
+	CheckBranches []string
 	MaxInline      int
 	RequestChanges bool
 	// Marker opens the summary, and Markers are all that an earlier one may begin with.
@@ -51,6 +53,7 @@ var forgeSettings = []setting{
 	{key: "audit_log", set: store(asText, func(h *Host) *string { return &h.AuditLog })},
 
 	{key: "check_name", fallback: "Assay", set: store(asText, func(h *Host) *string { return &h.Publishing.CheckName })},
+	{key: "check_branches", set: store(asList, func(h *Host) *[]string { return &h.Publishing.CheckBranches })},
 	{key: "max_inline_comments", fallback: "20", set: store(between(0, 50), func(h *Host) *int { return &h.Publishing.MaxInline })},
 	{key: "request_changes", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.Publishing.RequestChanges })},
 

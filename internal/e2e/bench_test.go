@@ -39,7 +39,7 @@ func benchmarkReview(b *testing.B, repo *gittest.Repo, files int, delay time.Dur
 		env = append(env, "ASSAY_MAX_TOKENS_PER_RUN=20000000")
 	}
 	var r report.Report
-	if err := json.Unmarshal(measure(b, repo, env, binary, "review", "--format", "json"), &r); err != nil {
+	if err := json.Unmarshal(measure(b, repo, env, binary, "review", "--mode", "quick", "--format", "json"), &r); err != nil {
 		b.Fatal(err)
 	}
 	if read := countStatus(r, report.Reviewed); read != files {

@@ -101,7 +101,7 @@ func TestOnlyATrustedAuthorsBranchExecutesAChecker(t *testing.T) {
 }
 
 func TestADorianJobKeepsItsInputsAndOneComment(t *testing.T) {
-	h := newHubOn(t, sealedTimeout(t, 30), "ASSAY_MODEL=", "ASSAY_MODEL_URL=", "ASSAY_MODEL_KEY=", "ASSAY_FAIL_ON=revoked", "ASSAY_INSTALL=dorian-vwp")
+	h := newHubOn(t, sealedTimeout(t, 30), "ASSAY_MODEL=", "ASSAY_MODEL_URL=", "ASSAY_MODEL_KEY=", "ASSAY_FAIL_ON=revoked", "ASSAY_INSTALL=dorian-vwp", "PR_NUMBER=1")
 	// dorian's workflow grants no right to checks.
 	h.set("GITHUB_TOKEN=" + h.WorkflowToken(githubtest.Grants{"contents": "read", "pull_requests": "write"}))
 

@@ -30,6 +30,8 @@ type CheckResult struct {
 	Title string
 	// Outcome is for scripts, such as "assay:verdict:pass".
 	Outcome string
+	// Running is set on a check that was read before it ended.
+	Running bool
 }
 
 // Review is a set of comments on one commit's diff.

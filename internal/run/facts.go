@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,11 +59,12 @@ func (r *pullRequestRun) gatherFacts(ctx context.Context) error {
 	}
 	r.gatherAcceptance()
 	r.gatherTrust(ctx, people)
+	r.nameCheck(ctx, people)
 	if err := r.confirmEarlier(ctx); err != nil {
 		return err
 	}
 	r.countSpend(ctx, people)
-	return ctx.Err()
+	return cmp.Or(r.guardVerdict(ctx), ctx.Err())
 }
 
 // gatherCommand fails when it cannot tell a maintainer's command from a stranger's,

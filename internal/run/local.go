@@ -87,3 +87,11 @@ func (l *localRepo) claimsJob(s snapshot) claims.Job {
 	}
 	return job
 }
+
+func (l *localRepo) trees(s snapshot) trees {
+	sides := s.trees()
+	if s.subject.Uncommitted {
+		sides.head = l.Snapshot()
+	}
+	return sides
+}

@@ -11,14 +11,17 @@ import (
 // modelClient gives a run its one client, and so its one ceiling.
 func (r Runner) modelClient(settings config.Settings) *model.Client {
 	m := settings.Model
-	var routes []model.Route
-	for _, name := range m.Names() {
-		routes = append(routes, model.Route{Name: name, Provider: provider(m, name), Price: m.Prices[name]})
-	}
 	return model.NewClient(model.Options{
-		Routes: routes, Budget: budget.New(settings.Ceiling), Timeout: m.Timeout, Retries: m.Retries,
+		Routes: routes(m, m.Names()...), Budget: budget.New(settings.Ceiling), Timeout: m.Timeout, Retries: m.Retries,
 		Mask: r.Masker.Mask, Notify: r.Warn,
 	})
+}
+
+func routes(m config.Model, names ...string) (list []model.Route) {
+	for _, name := range names {
+		list = append(list, model.Route{Name: name, Provider: provider(m, name), Price: m.Prices[name]})
+	}
+	return list
 }
 
 func provider(m config.Model, name string) model.Provider {

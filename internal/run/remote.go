@@ -58,7 +58,10 @@ func (r *pullRequestRun) fetchAndReview(ctx context.Context) (result Result, cha
 		return result, nil, err
 	}
 
-	job := r.grantedJob(s, result.Settings)
+	kit := r.newKit(ctx, r.grantedJob(s, result.Settings), s.trees())
+	defer kit.close()
+	kit.pullRequest = r
+	job := kit.job
 	claimsJob := s.claimsJob()
 	claimsJob.Fetches = true
 	claimsJob.At = func(ctx context.Context, commit string) (*git.Tree, error) { return remote.Commit(ctx, git.ID(commit)) }
@@ -113,6 +116,9 @@ func (r *pullRequestRun) grantedJob(s snapshot, settings config.Settings) review
 	grant := r.decision.Grant
 	settings.Ceiling = grant.Ceiling(settings.Ceiling)
 	job := r.job(s, settings)
+	if job.Deep && !grant.Allows(trust.Tools) {
+		job.Deep, job.Degraded = false, true
+	}
 	if job.BeforeSpend = r.reserve; !grant.Allows(trust.Spend) {
 		job.Model, job.RulesOnly, job.NoModel = nil, true, r.decision.Reason
 	}

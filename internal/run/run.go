@@ -67,7 +67,9 @@ func (r Runner) Local(ctx context.Context, target LocalTarget) (Result, error) {
 		return Result{}, err
 	}
 	result := Result{Settings: settings, policy: string(repo.policy.commit)}
-	if err := r.examine(ctx, r.job(snapshot, settings), repo.claimsJob(snapshot), r.terminalRights(repo.WorkDir()), &result); err != nil {
+	kit := r.newKit(ctx, r.job(snapshot, settings), repo.trees(snapshot))
+	defer kit.close()
+	if err := r.examine(ctx, kit.job, repo.claimsJob(snapshot), r.terminalRights(repo.WorkDir()), &result); err != nil {
 		return Result{}, err
 	}
 	return result, r.record(result.record())
@@ -94,7 +96,7 @@ func (r Runner) settings(p policy) (config.Settings, error) {
 func (r Runner) job(s snapshot, settings config.Settings) review.Job {
 	job := review.Job{
 		Change: s.change, Subject: s.subject, Policy: s.policy, Settings: settings,
-		Secrets: secret.NewScanner(r.Masker), DryRun: r.DryRun, Progress: r.Progress,
+		Secrets: secret.NewScanner(r.Masker), DryRun: r.DryRun, Progress: r.Progress, Deep: settings.Depth.Mode == config.Deep,
 	}
 	switch m := settings.Model; {
 	case settings.RulesOnly:

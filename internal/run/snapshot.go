@@ -18,12 +18,19 @@ type snapshot struct {
 	tip git.ID
 }
 
+// trees are the two sides of a change.
+type trees struct{ base, head *git.Tree }
+
+func (s snapshot) trees() trees {
+	return trees{s.policy.store.Tree(git.ID(s.subject.Base)), s.policy.store.Tree(git.ID(s.subject.Head))}
+}
+
 // claimsJob names the commits whose claims and files are read.
 func (s snapshot) claimsJob() claims.Job {
-	store := s.policy.store
-	job := claims.Job{Change: s.change, Base: store.Tree(git.ID(s.subject.Base)), Head: store.Tree(git.ID(s.subject.Head))}
+	sides := s.trees()
+	job := claims.Job{Change: s.change, Base: sides.base, Head: sides.head}
 	if string(s.tip) != s.subject.Base {
-		job.Tip = store.Tree(s.tip)
+		job.Tip = s.policy.store.Tree(s.tip)
 	}
 	return job
 }

@@ -49,7 +49,7 @@ func (r *pullRequestRun) claimRights() claimRights {
 
 // examine is the command: the claims, then the rules and the model.
 func (r Runner) examine(ctx context.Context, job review.Job, claimsJob claims.Job, rights claimRights, result *Result) error {
-	rechecked, recheckErr := r.recheck(ctx, claimsJob, rights)
+	rechecked, recheckErr := r.recheck(ctx, claimsJob, rights, job.Parser)
 	var err error
 	if r.Host.Warrants.Only {
 		result.Report, err = unreviewed(ctx, job)
@@ -71,7 +71,7 @@ func (r Runner) examine(ctx context.Context, job review.Job, claimsJob claims.Jo
 	return ctx.Err()
 }
 
-func (r Runner) recheck(ctx context.Context, job claims.Job, rights claimRights) (recheck.Result, error) {
+func (r Runner) recheck(ctx context.Context, job claims.Job, rights claimRights, parser *syntax.Parser) (recheck.Result, error) {
 	if rights.carried {
 		return recheck.Result{}, nil
 	}
@@ -80,8 +80,7 @@ func (r Runner) recheck(ctx context.Context, job claims.Job, rights claimRights)
 	if err != nil {
 		return recheck.Result{}, err
 	}
-	options := all.Options{Parser: syntax.NewParser(), Sandbox: sandbox.New(sandbox.Options{Kind: kind, Env: settings.Env, Repository: rights.checkout})}
-	defer options.Parser.Close()
+	options := all.Options{Parser: parser, Sandbox: sandbox.New(sandbox.Options{Kind: kind, Env: settings.Env, Repository: rights.checkout})}
 	if rights.execute && !settings.DenyExec && !r.DryRun {
 		if options.Allow = check.RunShell; settings.DenyShell {
 			options.Allow = check.RunTests

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"assay/internal/diff"
+	"assay/internal/model"
 )
 
 const (
@@ -26,6 +27,11 @@ type group struct {
 	window int64
 	// cutShort counts how often its answer has run out of room.
 	cutShort int
+	// enriched is set once it has been sent with context or tools.
+	enriched bool
+	// reader is nil for the first model. again is set when that one has the group too.
+	reader *model.Client
+	again  bool
 }
 
 // pack fills groups with pieces in their order.
@@ -83,6 +89,13 @@ func (g group) parts() []group {
 		groups[i].pieces = pieces[i : i+1]
 	}
 	return groups
+}
+
+func (g group) size() (bytes int) {
+	for _, p := range g.pieces {
+		bytes += len(p.text)
+	}
+	return bytes
 }
 
 func (g group) files() []*diff.File {

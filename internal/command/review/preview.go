@@ -1,20 +1,25 @@
 package review
 
 import (
+	"context"
+
 	"assay/internal/budget"
 	"assay/internal/report"
 )
 
-// worstCase is what the planned calls could cost at their first attempts.
+// worstCase is what the planned calls could cost, retries aside.
 func (rd *reading) worstCase() budget.Ceiling {
 	var worst budget.Ceiling
 	for _, g := range rd.queue {
-		request, _ := rd.layout.request(g)
+		request, _ := rd.layout.request(g, surroundings{})
 		quote := rd.job.Model.Quote(request)
 		if worst.Tokens += quote.ReservedTokens; quote.ReservedUSD != nil {
 			worst.USD += *quote.ReservedUSD
 		}
 	}
+	// Context, turns with tools and a second look each cost up to as much again.
+	times := 1 + max(rd.extras.turns, min(rd.extras.contextBytes, 1))
+	worst.Tokens, worst.USD = worst.Tokens*int64(times), worst.USD*float64(times)
 	ceiling := rd.job.Settings.Ceiling
 	if worst.Tokens = min(worst.Tokens, ceiling.Tokens); ceiling.USD > 0 {
 		worst.USD = min(worst.USD, ceiling.USD)
@@ -23,7 +28,7 @@ func (rd *reading) worstCase() budget.Ceiling {
 }
 
 // preview records the calls that run would begin with, and makes none.
-func (rd *reading) preview() {
+func (rd *reading) preview(ctx context.Context) {
 	settings := rd.job.Settings
 	preview := &report.Preview{Model: settings.Model.Name, System: rd.layout.system, CeilingTokens: settings.Ceiling.Tokens}
 	if settings.Ceiling.USD > 0 {
@@ -31,11 +36,12 @@ func (rd *reading) preview() {
 	}
 	rd.layout.everywhere.record(rd.report)
 	for _, g := range rd.queue {
-		request, local := rd.layout.request(g)
+		around := rd.surround(ctx, g)
+		request, local := rd.layout.request(g, around)
 		local.record(rd.report)
-		quote := rd.job.Model.Quote(request)
+		quote := rd.readerOf(g).Quote(rd.equip(request))
 		call := report.PlannedCall{
-			Prompt:          request.Prompt,
+			Prompt: request.Prompt, Context: around.ranges,
 			EstimatedTokens: quote.EstimatedTokens, ReservedTokens: quote.ReservedTokens,
 			EstimatedUSD: quote.EstimatedUSD, ReservedUSD: quote.ReservedUSD,
 		}
@@ -43,6 +49,9 @@ func (rd *reading) preview() {
 			call.Paths = append(call.Paths, file.Path)
 		}
 		preview.Calls = append(preview.Calls, call)
+	}
+	if rd.job.Deep {
+		rd.report.Note("these are the first calls of a deep review; turns with tools and a second look at each finding may follow, within the ceiling")
 	}
 	rd.report.Preview = preview
 	cover(rd.report, rd.files, report.Unread, report.DryRunReason)

@@ -23,7 +23,7 @@ func jobOf(files ...*diff.File) Job {
 }
 
 func promptFor(file *diff.File) string {
-	request, _ := newLayout(jobOf(file), nil, 100_000).request(group{pieces: []piece{wholeFile(file)}})
+	request, _ := newLayout(jobOf(file), nil, 100_000).request(group{pieces: []piece{wholeFile(file)}}, surroundings{})
 	return request.Prompt
 }
 
@@ -75,7 +75,7 @@ func TestPackingLosesNothingAndFitsTheWindow(t *testing.T) {
 
 		var got strings.Builder
 		for _, g := range pack(pieces, l, 10) {
-			request, _ := l.request(g)
+			request, _ := l.request(g, surroundings{})
 			if size := len(request.System) + len(request.Prompt) + len(request.Schema.JSON); int64(size/bytesPerToken)+request.MaxOutputTokens > window {
 				t.Fatalf("a prompt of %d bytes overflows a window of %d", size, window)
 			}

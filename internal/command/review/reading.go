@@ -18,9 +18,13 @@ const mostCutShort = 2
 // reading takes a change through a model, riskiest group first. Only the calls run
 // in parallel; all else happens on the goroutine that called run.
 type reading struct {
-	job    Job
-	report *report.Report
-	layout layout
+	job     Job
+	report  *report.Report
+	layout  layout
+	extras  extras
+	written originals
+	// scanned holds the files whose private keys the masker has been shown.
+	scanned map[string]bool
 
 	files []*diff.File
 	rank  map[*diff.File]int
@@ -34,15 +38,17 @@ type reading struct {
 
 // outcome is how one call ended.
 type outcome struct {
-	group  group
-	answer answer
-	err    error
+	group    group
+	answer   answer
+	err      error
+	stats    model.Stats
+	hadTools bool
 }
 
-func newReading(job Job, guides []guide, files []*diff.File, r *report.Report) *reading {
+func newReading(job Job, guides []guide, written originals, files []*diff.File, r *report.Report) *reading {
 	rd := &reading{
 		job: job, report: r, layout: newLayout(job, guides, job.Settings.Model.ContextTokens),
-		files: files, rank: map[*diff.File]int{}, unread: map[*diff.File]string{},
+		written: written, scanned: map[string]bool{}, files: files, rank: map[*diff.File]int{}, unread: map[*diff.File]string{},
 	}
 	var all group
 	for i, file := range files {
@@ -53,6 +59,8 @@ func newReading(job Job, guides []guide, files []*diff.File, r *report.Report) *
 		return rd
 	}
 	rd.queue = pack(all.pieces, rd.layout, job.Settings.Model.Parallel)
+	rd.queueSecondOpinion()
+	rd.extras = rd.afford()
 	return rd
 }
 
@@ -82,10 +90,13 @@ func (rd *reading) run(ctx context.Context) error {
 func (rd *reading) startNext(ctx context.Context, ended chan<- outcome) bool {
 	g := rd.queue[0]
 	rd.queue = rd.queue[1:]
-	request, local := rd.layout.request(g)
-	call, err := rd.job.Model.Begin(ctx, request)
+	around := rd.surround(ctx, g)
+	request, local := rd.layout.request(g, around)
+	request = rd.equip(request)
+	g.enriched = around.text != "" || request.Toolbox != nil
+	call, err := rd.readerOf(g).Begin(ctx, request)
 	if err != nil {
-		if !errors.Is(err, budget.ErrCeiling) || !rd.cheapen(g) {
+		if !errors.Is(err, budget.ErrCeiling) || !rd.shed(g) && !rd.cheapen(g) {
 			rd.giveUp(g, err)
 		}
 		return false
@@ -94,8 +105,9 @@ func (rd *reading) startNext(ctx context.Context, ended chan<- outcome) bool {
 	rd.layout.everywhere.record(rd.report)
 	local.record(rd.report)
 	go func() {
-		o := outcome{group: g}
+		o := outcome{group: g, hadTools: request.Toolbox != nil}
 		o.err = call.Finish(ctx, o.answer.decode)
+		o.stats = call.Stats()
 		ended <- o
 	}()
 	return true
@@ -118,10 +130,13 @@ func (rd *reading) settle(o outcome) {
 	switch {
 	case o.err == nil:
 		rd.done = append(rd.done, o)
+		rd.escalate(o)
+	case isTooLong && tooLong.Excess != model.AnswerCut && rd.shed(o.group):
 	case isTooLong && tooLong.Excess == model.AnswerCut && o.group.cutShort < mostCutShort && len(o.group.pieces) > 1:
 		o.group.cutShort++
 		rd.requeue(o.group.halves())
-	case isTooLong && tooLong.Excess != model.AnswerCut && rd.shrink(o.group, tooLong.Window):
+	case isTooLong && tooLong.Excess != model.AnswerCut && o.group.reader == nil && rd.shrink(o.group, tooLong.Window):
+	case rd.escalate(o):
 	default:
 		rd.giveUp(o.group, o.err)
 	}
@@ -132,7 +147,7 @@ func (rd *reading) settle(o outcome) {
 func (rd *reading) shrink(g group, window int64) bool {
 	if g.window == rd.layout.window {
 		if window <= 0 || window >= g.window {
-			request, _ := rd.layout.request(g)
+			request, _ := rd.layout.request(g, surroundings{})
 			window = min(rd.job.Model.Quote(request).EstimatedTokens+request.MaxOutputTokens, g.window) * 2 / 3
 		}
 		smaller := newLayout(rd.job, rd.layout.guides, window)
@@ -145,11 +160,16 @@ func (rd *reading) shrink(g group, window int64) bool {
 	}
 
 	pieces := slices.Clone(g.pieces)
+	var forOthers []group
 	for _, waiting := range rd.queue {
-		pieces = append(pieces, waiting.pieces...)
+		if waiting.reader != nil {
+			forOthers = append(forOthers, waiting)
+		} else {
+			pieces = append(pieces, waiting.pieces...)
+		}
 	}
 	slices.SortStableFunc(pieces, func(a, b piece) int { return rd.rank[a.file] - rd.rank[b.file] })
-	rd.queue = pack(pieces, rd.layout, rd.job.Settings.Model.Parallel)
+	rd.queue = append(pack(pieces, rd.layout, rd.job.Settings.Model.Parallel), forOthers...)
 	return true
 }
 
@@ -160,6 +180,10 @@ func (rd *reading) giveUp(g group, err error) {
 	if errors.Is(err, budget.ErrCeiling) {
 		reason = budget.ErrCeiling.Error()
 		failure += ": raise ASSAY_MAX_TOKENS_PER_RUN or ASSAY_MAX_COST_PER_RUN, or review a smaller change"
+	}
+	if g.again {
+		rd.report.Fail("a further reading failed: " + failure)
+		return
 	}
 	rd.report.Fail(failure)
 	for _, file := range g.files() {

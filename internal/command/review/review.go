@@ -6,10 +6,12 @@ import (
 	"context"
 	"slices"
 
+	"assay/internal/background"
 	"assay/internal/budget"
 	"assay/internal/check"
 	"assay/internal/config"
 	"assay/internal/diff"
+	"assay/internal/lookup"
 	"assay/internal/model"
 	"assay/internal/report"
 	"assay/internal/rule"
@@ -41,12 +43,20 @@ type Job struct {
 	RulesOnly bool
 	// BeforeSpend is told the worst case before the first call, and can stop it. It may be nil.
 	BeforeSpend func(ctx context.Context, worst budget.Ceiling) error
-	// Deep adds tools and a second look at each finding.
-	Deep bool
+	// Deep adds tools and a second look at each finding. Degraded is a deep review that the
+	// gate holds to one pass; it keeps its context.
+	Deep, Degraded bool
+	// Code searches the two commits.
+	Code *lookup.Repo
+	// Equip is called once it is certain that a model will be asked. It may be nil.
+	Equip func(ctx context.Context) (Equipment, error)
+	Equipment
+	// Stronger and Second are other readers, which share Model's budget. Either may be nil.
+	Stronger, Second *model.Client
 	// Checkers execute nothing, and Head is the code that they read. Parser outlines it.
-	Checkers check.Set
-	Head     *check.Snapshot
-	Parser   *syntax.Parser
+	Checkers   check.Set
+	Head, Base *check.Snapshot
+	Parser     *syntax.Parser
 	// AlreadyRead reports whether an earlier run's model read a file's diff as it now is.
 	// It is asked once for each file that a model should read, and may be nil.
 	AlreadyRead func(*diff.File) bool
@@ -54,6 +64,15 @@ type Job struct {
 	DryRun bool
 	// Progress is told how many of the calls known so far have ended. It may be nil.
 	Progress func(done, total int)
+}
+
+// Equipment is what a model gets from outside the repository's code.
+type Equipment struct {
+	// Tools is nil unless the review is deep.
+	Tools model.Toolbox
+	// Background has been masked, and Notes say what is missing from either.
+	Background []background.Item
+	Notes      []string
 }
 
 // Run reviews a change. A step that fails is recorded in the report; an error means
@@ -125,9 +144,15 @@ func askModel(ctx context.Context, job Job, written originals, files []*diff.Fil
 	if err != nil {
 		return err
 	}
-	reading := newReading(job, guides, byRisk(files, r.Findings), r)
+	if job.Equip != nil {
+		if job.Equipment, err = job.Equip(ctx); err != nil {
+			return err
+		}
+		r.Notes = append(r.Notes, job.Notes...)
+	}
+	reading := newReading(job, guides, written, byRisk(files, r.Findings), r)
 	if job.DryRun {
-		reading.preview()
+		reading.preview(ctx)
 		return nil
 	}
 	if job.BeforeSpend != nil {

@@ -45,8 +45,8 @@ func (c *Client) OwnCheck(ctx context.Context, commit, name, prefix string) (for
 		return forge.CheckResult{}, err
 	}
 	newest := slices.MaxFunc(runs, func(a, b *gh.CheckRun) int { return cmp.Compare(a.GetID(), b.GetID()) })
-	result := forge.CheckResult{Title: newest.GetOutput().GetTitle(), Outcome: newest.GetExternalID()}
-	if newest.GetStatus() == "completed" {
+	result := forge.CheckResult{Title: newest.GetOutput().GetTitle(), Outcome: newest.GetExternalID(), Running: newest.GetStatus() != "completed"}
+	if !result.Running {
 		result.Conclusion = forge.Conclusion(newest.GetConclusion())
 	}
 	return result, nil

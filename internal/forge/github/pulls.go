@@ -134,17 +134,28 @@ func (c *Client) HeadSince(ctx context.Context, pr forge.PullRequest) (time.Time
 
 // Labellings implements [forge.Reader].
 func (c *Client) Labellings(ctx context.Context, number int) ([]forge.Labelling, error) {
-	isLabelling := func(event *gh.IssueEvent) bool { return event.GetEvent() == "labeled" }
-	events, err := collect(maxPages, isLabelling, func(page gh.ListOptions) ([]*gh.IssueEvent, *gh.Response, error) {
+	matters := func(event *gh.IssueEvent) bool {
+		return slices.Contains([]string{"labeled", "base_ref_changed", "closed", "reopened"}, event.GetEvent())
+	}
+	events, err := collect(maxPages, matters, func(page gh.ListOptions) ([]*gh.IssueEvent, *gh.Response, error) {
 		return c.api.Issues.ListIssueEvents(ctx, c.repo.owner, c.repo.name, number, &page)
 	})
 	if err != nil {
 		return nil, task{"read who applied the labels", readPulls}.failed(err, c.token)
 	}
-	labellings := make([]forge.Labelling, len(events))
-	for i, event := range events {
-		labellings[i] = forge.Labelling{Label: event.GetLabel().GetName(), By: userOf(event.GetActor(), ""), At: event.GetCreatedAt().Time}
+	slices.SortStableFunc(events, func(a, b *gh.IssueEvent) int { return a.GetCreatedAt().Compare(b.GetCreatedAt().Time) })
+	var labellings []forge.Labelling
+	// A closed pull request does not show the pushes to its branch.
+	closed := false
+	for _, event := range events {
+		switch kind := event.GetEvent(); {
+		case kind == "base_ref_changed":
+			labellings = nil
+		case kind != "labeled":
+			closed = kind == "closed"
+		case !closed:
+			labellings = append(labellings, forge.Labelling{Label: event.GetLabel().GetName(), By: userOf(event.GetActor(), ""), At: event.GetCreatedAt().Time})
+		}
 	}
-	slices.SortStableFunc(labellings, func(a, b forge.Labelling) int { return a.At.Compare(b.At) })
 	return labellings, nil
 }

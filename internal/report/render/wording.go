@@ -175,6 +175,9 @@ func compared(s report.Subject) string {
 	if base := name(s.BaseName, s.Base); base != "" {
 		head += " against " + base
 	}
+	if s.Base == "" && s.AddedLines+s.RemovedLines == 0 {
+		return head
+	}
 	return fmt.Sprintf("%s, +%s -%s lines", head, number(s.AddedLines), number(s.RemovedLines))
 }
 

@@ -1,0 +1,74 @@
+package run
+
+import (
+	"context"
+	"io/fs"
+
+	"assay/internal/background"
+	"assay/internal/check"
+	"assay/internal/check/all"
+	"assay/internal/command/review"
+	"assay/internal/lookup"
+	"assay/internal/syntax"
+)
+
+// kit is a review's job with all that lets it read beyond the diff. Nothing in it is
+// started or fetched until it is used.
+type kit struct {
+	runner Runner
+	job    review.Job
+	// pullRequest is nil for a local change.
+	pullRequest *pullRequestRun
+}
+
+func (r Runner) newKit(ctx context.Context, job review.Job, sides trees) *kit {
+	private := map[string]bool{}
+	var changed []string
+	for _, file := range job.Change.Files {
+		changed, private[file.Path] = append(changed, file.Path), file.Private != ""
+	}
+	hidden := func(path string) bool { return private[path] || job.Settings.Repo.Ignore.Match(path) }
+
+	job.Parser = syntax.NewParser()
+	job.Code = lookup.New(lookup.Options{Head: sides.head, Base: sides.base, Parser: job.Parser, Hidden: hidden, Changed: changed})
+	job.Checkers = all.New(all.Options{Parser: job.Parser})
+	job.Head = &check.Snapshot{Files: withheld{sides.head.FS(ctx), hidden}}
+	job.Base = &check.Snapshot{Files: withheld{sides.base.FS(ctx), hidden}}
+	if depth := job.Settings.Depth; job.Deep && job.Model != nil {
+		if depth.Stronger != "" {
+			job.Stronger = job.Model.Using(routes(job.Settings.Model, depth.Stronger))
+		}
+		if depth.Second != "" {
+			job.Second = job.Model.Using(routes(job.Settings.Model, depth.Second))
+		}
+	}
+
+	k := &kit{runner: r, job: job}
+	k.job.Equip = k.equip
+	return k
+}
+
+func (k *kit) equip(ctx context.Context) (equipment review.Equipment, err error) {
+	if run := k.pullRequest; run != nil && (k.job.Deep || k.job.Degraded) {
+		equipment.Background, equipment.Notes = background.Gather(ctx, run.forge, run.pr, background.Options{
+			Gate: run.Host.Gate, OwnChecks: []string{run.Host.Publishing.CheckName, run.Job}, Secrets: k.job.Secrets,
+		})
+	}
+	return equipment, nil
+}
+
+func (k *kit) close() { k.job.Parser.Close() }
+
+// withheld keeps a model's checkers from files that it may not see. They get an error,
+// which neither confirms nor contradicts.
+type withheld struct {
+	files  fs.FS
+	hidden func(path string) bool
+}
+
+func (w withheld) Open(name string) (fs.File, error) {
+	if w.hidden(name) {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrPermission}
+	}
+	return w.files.Open(name)
+}
