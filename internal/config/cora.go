@@ -49,11 +49,15 @@ var coraAliases = []alias{
 
 // coraPrefixes begin the names of cora's other variables.
 var coraPrefixes = []string{
-	"CORA_", "AGENT_REVIEW_", "REVIEW_", "T0_", "T1_", "MCP_", "WALL_TIME_S", "MAX_TOOL_ITERATIONS", "WEB_FETCH_GATE_URL", "DEP_SOURCE_ROOTS",
+	"CORA_", "AGENT_REVIEW_", "REVIEW_", "T0_", "T1_", "WALL_TIME_S", "MAX_TOOL_ITERATIONS", "DEP_SOURCE_ROOTS",
 }
 
 // Cora reports whether a CI job is set up for cora, and so expects its exit statuses.
 func (e Env) Cora() bool {
+	// A job that checks warrants is never cora's, whatever variables its workflow sets.
+	if only, _ := parseBool(e[variableOf("warrants_only")]); only || e[coraKey] == "" && e.hasDorianInput() {
+		return false
+	}
 	if e[coraKey] != "" || e[coraGateway] != "" || e[coraModel] != "" || e["CORA_GH_TOKEN"] != "" {
 		return true
 	}
@@ -69,7 +73,7 @@ func (h *Host) readCora(env Env) {
 			h.values[key] = value{text, "cora's default"}
 		}
 	}
-	h.readAliases(env, coraAliases)
+	h.readAliases(env, slices.Concat(coraAliases, coraMCPAliases))
 	h.readCoraDepth(env)
 	if env[coraGateway] != "" || env[coraKey] != "" || env[variableOf("model")] == "" && h.values["model_url"].text == "" {
 		base := strings.TrimSuffix(strings.TrimRight(cmp.Or(env[coraGateway], "http://localhost:4000"), "/"), "/v1")
@@ -80,7 +84,7 @@ func (h *Host) readCora(env Env) {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		isCoras := slices.ContainsFunc(coraPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 		isRead := name == coraOutput || name == coraRoot || slices.Contains(coraDepthVariables, name) ||
-			slices.ContainsFunc(slices.Concat(coraAliases, coraGateAliases), func(a alias) bool { return a.variable == name })
+			slices.ContainsFunc(slices.Concat(coraAliases, coraGateAliases, coraMCPAliases), func(a alias) bool { return a.variable == name })
 		if isCoras && !isRead {
 			idle = append(idle, name)
 		}

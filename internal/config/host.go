@@ -30,6 +30,7 @@ type Host struct {
 	Gate       trust.Policy
 	Publishing Publishing
 	Warrants   Warrants
+	MCP        MCP
 	// StateKey signs what one CI run leaves for the next. It is empty when the host has no lasting secret.
 	StateKey string
 	AuditLog string
@@ -110,7 +111,7 @@ func loadHost(file string, env Env, flags []Flag, inCI bool) (Host, error) {
 	if host.values["model_url"].source == coraGateway && host.Model.Key == "" {
 		host.Model.MissingKey = coraKey
 	}
-	if err := errors.Join(host.completeForge(), host.completeWarrants(env, inCI)); err != nil {
+	if err := errors.Join(host.completeForge(), host.completeWarrants(env, inCI), host.completeMCP(env, inCI && env.Cora())); err != nil {
 		return Host{}, err
 	}
 	return host, nil

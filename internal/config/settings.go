@@ -66,7 +66,7 @@ func (s Settings) Effective() []Effective {
 		if setting.secret && v.text != "" {
 			v.text = "(hidden)"
 		}
-		if address, _, hasQuery := strings.Cut(v.text, "?"); hasQuery && strings.HasSuffix(setting.key, "_url") {
+		if address, _, hasQuery := strings.Cut(v.text, "?"); hasQuery && (strings.HasSuffix(setting.key, "_url") || setting.key == "mcp_servers") {
 			v.text = address + "?(hidden)"
 		}
 		rows = append(rows, Effective{Key: setting.key, Value: v.text, Source: v.source})

@@ -28,6 +28,8 @@ type Forge interface {
 
 // Reader supplies facts. A list is whole or an error, never cut short.
 type Reader interface {
+	BackgroundReader
+
 	// Remote says how git reaches the repository.
 	Remote() Remote
 	// Self is the account that the credential acts as.
@@ -39,7 +41,8 @@ type Reader interface {
 	// HeadSince is when, by the forge's own clock, the source branch last moved, and
 	// is an error unless it then moved to the pull request's head.
 	HeadSince(ctx context.Context, pr PullRequest) (time.Time, error)
-	// Labellings lists each time that a label was added, oldest first.
+	// Labellings lists each time that a label was added, oldest first, since the pull
+	// request last changed its target. One added while it was closed is left out.
 	Labellings(ctx context.Context, number int) ([]Labelling, error)
 
 	// OwnComments lists, oldest first, the pull request's comments that this account
@@ -49,6 +52,8 @@ type Reader interface {
 	OwnCommentsSince(ctx context.Context, since time.Time, markers ...string) ([]Comment, error)
 	// OwnInlineComments is the same for comments on the diff.
 	OwnInlineComments(ctx context.Context, number int, markers ...string) ([]Comment, error)
+	// OwnThreads lists the threads on the diff that this account began with the marker.
+	OwnThreads(ctx context.Context, number int, marker string) ([]Thread, error)
 	// OwnCheck is the newest check of that name that this account posted on a commit, with
 	// an Outcome that starts with prefix. Its Conclusion is empty if there is none that has ended.
 	OwnCheck(ctx context.Context, commit, name, prefix string) (CheckResult, error)
@@ -63,6 +68,8 @@ type Writer interface {
 	EditComment(ctx context.Context, id CommentID, body safetext.Markdown) error
 	// CreateReview posts all of a review or none. It cannot approve.
 	CreateReview(ctx context.Context, number int, review Review) error
+	// ResolveThreads may have resolved some of them when it fails.
+	ResolveThreads(ctx context.Context, threads []ThreadID) error
 	// RemoveLabel succeeds when the label is already gone.
 	RemoveLabel(ctx context.Context, number int, label string) error
 }

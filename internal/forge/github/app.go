@@ -42,7 +42,10 @@ func mint(ctx context.Context, options Options, repo repository) (token, slug st
 	}
 	minted, _, err := api.Apps.CreateInstallationToken(ctx, installed.GetID(), &gh.InstallationTokenOptions{
 		Repositories: []string{repo.name},
-		Permissions:  &gh.InstallationPermissions{Contents: new("read"), PullRequests: &level, Checks: &level},
+		Permissions: &gh.InstallationPermissions{
+			Contents: new("read"), PullRequests: &level, Checks: &level,
+			Actions: readIfGranted(installed.GetPermissions().GetActions()), Issues: readIfGranted(installed.GetPermissions().GetIssues()),
+		},
 	})
 	switch {
 	case statusOf(err) == http.StatusUnprocessableEntity:
@@ -53,6 +56,14 @@ func mint(ctx context.Context, options Options, repo repository) (token, slug st
 		return "", "", errors.New("GitHub's answer lacks the App's token or name")
 	}
 	return minted.GetToken(), installed.GetAppSlug(), nil
+}
+
+// readIfGranted is for what a review can do without. Asking for more than the App has would get no token.
+func readIfGranted(level string) *string {
+	if level == "" {
+		return nil
+	}
+	return new("read")
 }
 
 func signAsApp(id, pastedKey string) (string, error) {

@@ -19,7 +19,8 @@ type Check struct {
 	Status, Conclusion         string
 	ExternalID, Title, Summary string
 
-	user *User
+	user   *User
+	logURL string
 }
 
 // Status is a commit status.

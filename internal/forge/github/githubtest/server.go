@@ -38,8 +38,8 @@ type Server struct {
 	URL, API string
 	// Git is the repository that is served. Between calls, it is on the default branch.
 	Git *gittest.Repo
-	// Actions is github-actions[bot]. Its Token may read contents, and write pull
-	// requests and checks. ReadOnlyToken is what a fork's run gets instead.
+	// Actions is github-actions[bot]. Its Token may read contents, issues and actions, and
+	// write pull requests and checks. ReadOnlyToken is what a fork's run gets instead.
 	Actions       *User
 	ReadOnlyToken string
 
@@ -56,6 +56,7 @@ type Server struct {
 	tokens   map[string]credential
 	apps     []*App
 	pulls    []*PullRequest
+	issues   []*Issue
 	moves    []move
 	comments []*Comment
 	reviews  []Review
@@ -75,7 +76,7 @@ func New(t testing.TB, files gittest.Files) *Server {
 	s := &Server{t: t, Git: gittest.New(t), lastID: 1000, users: map[string]*User{}, tokens: map[string]credential{}}
 	s.Git.Commit("Start", files)
 	s.Actions = s.Bot("github-actions")
-	s.Actions.Token = s.WorkflowToken(Grants{"contents": "read", "pull_requests": "write", "checks": "write"})
+	s.Actions.Token = s.WorkflowToken(Grants{"contents": "read", "pull_requests": "write", "checks": "write", "actions": "read", "issues": "read"})
 	s.ReadOnlyToken = s.WorkflowToken(Grants{"contents": "read", "pull_requests": "read", "checks": "read"})
 	s.routes = s.newRoutes()
 

@@ -1,0 +1,81 @@
+package background
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"assay/internal/forge"
+	"assay/internal/safetext"
+)
+
+const (
+	maxLinkedIssues = 2
+	// maxLinksTried allows for numbers that turn out to be pull requests.
+	maxLinksTried = 4
+	maxIssueBytes = 3000
+)
+
+func (g *gathering) linkedIssues(ctx context.Context, pr forge.PullRequest) {
+	numbers := slices.DeleteFunc(links(pr.Title+"\n"+pr.Description, homeOf(g.reader)), func(n int) bool { return n == pr.Number })
+	found := 0
+	for _, number := range numbers[:min(len(numbers), maxLinksTried)] {
+		issue, err := g.reader.Issue(ctx, number)
+		if err != nil {
+			g.lacks("a linked issue", err)
+		} else if !issue.PullRequest {
+			g.add(ctx, fmt.Sprintf("issue %d, by %s", number, issue.Author.Login), issue.Title+"\n\n"+issue.Body, safetext.Clip, maxIssueBytes)
+			found++
+		}
+		if found == maxLinkedIssues {
+			return
+		}
+	}
+}
+
+// home is a repository's name, such as "owner/name", and its page without the scheme.
+type home struct{ name, page string }
+
+func homeOf(reader Reader) home {
+	remote := reader.Remote().URL
+	folder := strings.TrimSuffix(remote.Path, ".git")
+	return home{name: path.Base(path.Dir(folder)) + "/" + path.Base(folder), page: remote.Host + folder}
+}
+
+var (
+	// unlinked is where a number is no link: a template's hidden example, or code.
+	unlinked = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s)<!--.*?(?:-->|$)|```.*?(?:```|$)|`[^`\n]*`") })
+	link     = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:^|[^\w/&#.-])(?P<closes>(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+)?` +
+			`(?:(?P<name>[\w.-]+/[\w.-]+)?#|GH-|https?://(?P<page>\S+?)/issues/)(?P<number>[1-9]\d{0,8})\b`)
+	})
+)
+
+// links lists the numbers in the repository that text refers to, those that it closes first.
+func links(text string, repo home) []int {
+	const maxMatches = 200
+	var closed, mentioned []int
+	for _, match := range link().FindAllStringSubmatch(unlinked().ReplaceAllString(text, " "), maxMatches) {
+		closes, name, page := match[1], match[2], match[3]
+		number, _ := strconv.Atoi(match[4]) // The pattern allows nine digits.
+		switch {
+		case name != "" && !strings.EqualFold(name, repo.name), page != "" && !strings.EqualFold(page, repo.page):
+		case closes != "":
+			closed = append(closed, number)
+		default:
+			mentioned = append(mentioned, number)
+		}
+	}
+	var numbers []int
+	for _, number := range slices.Concat(closed, mentioned) {
+		if !slices.Contains(numbers, number) {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
+}
