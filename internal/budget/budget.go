@@ -43,7 +43,9 @@ type Budget struct {
 
 	mu          sync.Mutex
 	spent, held cost
-	queue       []*Reservation
+	// spare is the part of held that Grow gave.
+	spare cost
+	queue []*Reservation
 }
 
 // New returns a budget with nothing spent.
@@ -58,10 +60,10 @@ func New(c Ceiling) *Budget {
 // Reservation is room set aside for one call. End it with Settle or Release; only
 // the first of those counts.
 type Reservation struct {
-	budget *Budget
-	worst  Tokens
-	price  Price
-	cost   cost
+	budget      *Budget
+	worst       Tokens
+	price       Price
+	cost, spare cost
 	// decided receives nil once the room is held, or ErrCeiling.
 	decided chan error
 	holding bool
@@ -74,17 +76,10 @@ func (b *Budget) Reserve(ctx context.Context, worst Tokens, price *Price) (*Rese
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if !worst.Plausible() {
-		return nil, errWorstCase
+	r, err := b.newReservation(worst, price)
+	if err != nil {
+		return nil, err
 	}
-	r := &Reservation{budget: b, worst: worst, decided: make(chan error, 1)}
-	if b.countsMoney {
-		if price == nil || !(price.Input >= 0 && price.Output >= 0) {
-			return nil, errNoPrice
-		}
-		r.price = *price
-	}
-	r.cost = r.costOf(worst)
 
 	b.mu.Lock()
 	b.queue = append(b.queue, r)
@@ -101,6 +96,21 @@ func (b *Budget) Reserve(ctx context.Context, worst Tokens, price *Price) (*Rese
 		r.Release()
 		return nil, ctx.Err()
 	}
+}
+
+func (b *Budget) newReservation(worst Tokens, price *Price) (*Reservation, error) {
+	if !worst.Plausible() {
+		return nil, errWorstCase
+	}
+	r := &Reservation{budget: b, worst: worst, decided: make(chan error, 1)}
+	if b.countsMoney {
+		if price == nil || !(price.Input >= 0 && price.Output >= 0) {
+			return nil, errNoPrice
+		}
+		r.price = *price
+	}
+	r.cost = r.costOf(worst)
+	return r, nil
 }
 
 // admit decides every waiting reservation that can be decided now.
@@ -142,7 +152,7 @@ func (r *Reservation) end(charge cost) {
 	defer b.mu.Unlock()
 	if r.holding {
 		r.holding = false
-		b.held = b.held.minus(r.cost)
+		b.held, b.spare = b.held.minus(r.cost), b.spare.minus(r.spare)
 		b.spent = b.spent.plus(charge)
 		b.spent.nanoUSD = min(b.spent.nanoUSD, mostNanoUSD)
 	} else if i := slices.Index(b.queue, r); i >= 0 {

@@ -55,3 +55,10 @@ func (c cost) plus(d cost) cost  { return cost{c.tokens + d.tokens, c.nanoUSD + 
 func (c cost) minus(d cost) cost { return cost{c.tokens - d.tokens, c.nanoUSD - d.nanoUSD} }
 
 func (c cost) within(limit cost) bool { return c.tokens <= limit.tokens && c.nanoUSD <= limit.nanoUSD }
+
+func (c cost) half() cost { return cost{c.tokens / 2, c.nanoUSD / 2} }
+
+// beyond is how far c passes d.
+func (c cost) beyond(d cost) cost {
+	return cost{max(c.tokens-d.tokens, 0), max(c.nanoUSD-d.nanoUSD, 0)}
+}

@@ -16,9 +16,10 @@ type API string
 
 // The dialects.
 const (
-	OpenAI    API = "openai"
-	Azure     API = "azure"
-	Anthropic API = "anthropic"
+	OpenAI          API = "openai"
+	OpenAIResponses API = "openai-responses"
+	Azure           API = "azure"
+	Anthropic       API = "anthropic"
 )
 
 // Model says which models to ask, where, and how.
@@ -63,7 +64,9 @@ func parsePrices(text string) (Prices, error) {
 	return prices, nil
 }
 
-func parseAPI(text string) (API, error) { return OneOf(text, OpenAI, Azure, Anthropic) }
+func parseAPI(text string) (API, error) {
+	return OneOf(text, OpenAI, OpenAIResponses, Azure, Anthropic)
+}
 
 func parseEffort(text string) (string, error) {
 	return OneOf(text, "none", "minimal", "low", "medium", "high", "xhigh", "max")

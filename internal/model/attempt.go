@@ -8,8 +8,11 @@ import (
 	"assay/internal/budget"
 )
 
-// attempt sends req once, in the room that is already reserved, and pays for it.
-func (call *Call) attempt(ctx context.Context, r *route, req Request, accept func(string) error) *Failure {
+// attempt sends req once, in the room that is already reserved, and pays for it. Without
+// a failure, either accept took the answer or the response wants tools.
+func (cv *conversation) attempt(ctx context.Context, req Request, accept func(string) error) (Response, *Failure) {
+	call, r := cv.call, cv.route
+	defer call.releaseSpare()
 	ctx, cancel := context.WithTimeout(ctx, call.client.opts.Timeout)
 	defer cancel()
 	resp, err := r.Provider.Complete(ctx, req)
@@ -21,25 +24,36 @@ func (call *Call) attempt(ctx context.Context, r *route, req Request, accept fun
 		if !f.Free {
 			call.settle(r, worstCase(req), worstCase(req), false)
 		}
-		return f
+		return resp, f
 	}
 	r.answered()
+	cv.stats.Turns++
 
 	if !resp.Used.Plausible() {
 		call.settle(r, worstCase(req), worstCase(req), true)
-		return judge(resp, accept)
-	}
-	if window, cut := wasCut(req, resp); cut {
+	} else if window, cut := wasCut(req, resp); cut {
 		call.settle(r, resp.Used, resp.Used, true)
-		return tooLong(PromptCut, window)
+		return resp, tooLong(PromptCut, window)
+	} else {
+		call.settle(r, resp.Used, believed(req, resp), true)
 	}
-	call.settle(r, resp.Used, believed(req, resp), true)
-	return judge(resp, accept)
+
+	// Some servers give the reason "stop" for a reply that calls tools.
+	if len(req.tools) > 0 && len(resp.Calls) > 0 && (resp.Stop == Finished || resp.Stop == WantsTools) {
+		resp.Stop = WantsTools
+		return resp, nil
+	}
+	return resp, judge(resp, accept)
 }
 
+// settle charges a turn with tools to its spare room, and any other to the call's own.
 func (call *Call) settle(r *route, reported, charged budget.Tokens, answered bool) {
-	call.room.Settle(charged)
-	call.room = nil
+	if call.spare != nil {
+		call.spare.Settle(charged)
+	} else {
+		call.room.Settle(charged)
+		call.room = nil
+	}
 	call.client.record(r, reported, answered)
 }
 
@@ -52,7 +66,13 @@ func judge(resp Response, accept func(string) error) *Failure {
 		return &Failure{Message: "the model or its content filter declined to answer: try another ASSAY_MODEL"}
 	case resp.Stop == WindowFull:
 		return tooLong(Overflow, 0)
-	case resp.Stop == Interrupted:
+	case len(resp.Calls) > 0 && resp.Stop != Interrupted:
+		return &Failure{
+			Kind:    unusable,
+			Message: "the model called a tool when it had to answer: try a more capable ASSAY_MODEL",
+			Detail:  "it called a tool, and no more tools can be called",
+		}
+	case resp.Stop == Interrupted || resp.Stop == WantsTools:
 		return &Failure{Kind: Transient, Message: "the model stopped before its answer was complete: try again, or try another ASSAY_MODEL"}
 	case empty:
 		return &Failure{

@@ -22,10 +22,12 @@ const (
 type Call struct {
 	client *Client
 	req    Request
-	// room is the reservation for the next attempt on roomFor, or nil.
+	// room is the reservation for the next attempt without tools on roomFor, or nil.
 	room    *budget.Reservation
 	roomFor *route
-	stats   Stats
+	// spare is the reservation for an attempt with tools that is under way, or nil.
+	spare *budget.Reservation
+	stats Stats
 }
 
 // Begin waits until the first attempt's worst case is reserved, or gives
@@ -51,7 +53,8 @@ func (c *Client) Begin(ctx context.Context, req Request) (*Call, error) {
 	return call, nil
 }
 
-// Finish makes attempts, route by route, until accept takes an answer. An answer
+// Finish makes attempts, route by route, until accept takes an answer, and runs the
+// tools that a model calls first. Each route starts afresh. An answer
 // reaches accept without its thinking; an error from accept is passed to the model
 // for another try. Finish gives ctx's error, budget.ErrCeiling, a *TooLongError or
 // a message with a remedy. None of them holds a provider's or a model's words.
@@ -59,7 +62,9 @@ func (call *Call) Finish(ctx context.Context, accept func(answer string) error) 
 	defer call.release()
 	var causes []string
 	for _, r := range call.client.routes {
-		f, err := call.try(ctx, r, accept)
+		cv := call.converse(r)
+		f, err := cv.try(ctx, accept)
+		call.stats = cv.stats
 		if f != nil {
 			causes = append(causes, r.Name+": "+f.Message)
 		}
@@ -77,14 +82,16 @@ func (call *Call) Finish(ctx context.Context, accept func(answer string) error) 
 	return errors.New(strings.Join(causes, "; "))
 }
 
-// try spends one route's attempts, and returns its last failure, if it has one. An
-// error ends the whole call.
-func (call *Call) try(ctx context.Context, r *route, accept func(string) error) (*Failure, error) {
-	c, req := call.client, call.req
+// try takes turns until there is an answer or one turn has spent its attempts, and
+// returns the last failure, if there is one. An error ends the whole call.
+func (cv *conversation) try(ctx context.Context, accept func(string) error) (*Failure, error) {
+	c, r := cv.call.client, cv.route
 	var f *Failure
-	for retries := 0; ; retries++ {
+	for retries := 0; ; {
+		var req Request
 		if r.failure() == nil {
-			if err := call.reserve(ctx, r, req); err != nil {
+			var err error
+			if req, err = cv.next(ctx); err != nil {
 				return f, err
 			}
 		}
@@ -92,31 +99,54 @@ func (call *Call) try(ctx context.Context, r *route, accept func(string) error) 
 		if down := r.failure(); down != nil {
 			return down, ctx.Err()
 		}
-		if f = call.attempt(ctx, r, req, accept); f == nil {
+		var resp Response
+		resp, f = cv.attempt(ctx, req, accept)
+		switch {
+		case f == nil && resp.Stop != WantsTools:
 			return nil, nil
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if retries >= c.opts.Retries || f.Kind == Rejected || f.Kind == Permanent || f.RetryAfter > longestWait {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case f == nil:
+			cv.takeIn(ctx, resp)
+			retries = 0
+		case cv.retreat(req, f):
+			cv.announceRetreat(f)
+		case retries >= c.opts.Retries || f.Kind == Rejected || f.Kind == Permanent || f.RetryAfter > longestWait:
 			if r.lost(f) {
 				c.notify(r, f, "")
 			}
 			return f, nil
-		}
-		if f.Kind == unusable {
-			// The note joins the prompt, because Ollama drops earlier messages to make room.
-			req.Prompt = call.req.Prompt + "\n\nYour last answer could not be used: " + c.brief(f.Detail) +
-				". Answer again, in the form that was asked for."
-			c.notify(r, f, "; asking again")
-			continue
-		}
-		wait := max(f.RetryAfter, backoff(retries))
-		c.notify(r, f, "; retrying in "+wait.Round(10*time.Millisecond).String())
-		if err := c.sleep(ctx, wait); err != nil {
-			return nil, err
+		default:
+			if err := cv.prepareRetry(ctx, f, retries); err != nil {
+				return nil, err
+			}
+			retries++
 		}
 	}
+}
+
+// announceRetreat speaks of a model that takes no tools only once in a run.
+func (cv *conversation) announceRetreat(f *Failure) {
+	if !f.NoTools || !cv.route.refusesTools.Swap(true) {
+		cv.call.client.notify(cv.route, f, "; asking without tools")
+	}
+}
+
+func (cv *conversation) prepareRetry(ctx context.Context, f *Failure, retries int) error {
+	c := cv.call.client
+	if f.Kind == unusable {
+		// The model has tried to answer, and without tools every server can hold it to the schema.
+		cv.tools, cv.note = nil, c.noteOn(f)
+		c.notify(cv.route, f, "; asking again")
+		return nil
+	}
+	// Local servers fail in this way when they cannot parse a model's call.
+	if len(cv.tools) > 0 && !f.Free && retries > 0 && retries+1 == c.opts.Retries {
+		cv.cutShort()
+	}
+	wait := max(f.RetryAfter, backoff(retries))
+	c.notify(cv.route, f, "; retrying in "+wait.Round(10*time.Millisecond).String())
+	return c.sleep(ctx, wait)
 }
 
 // reserve makes sure that there is room for req on r. A refused attempt keeps its
@@ -131,7 +161,15 @@ func (call *Call) reserve(ctx context.Context, r *route, req Request) (err error
 	return err
 }
 
+func (call *Call) releaseSpare() {
+	if call.spare != nil {
+		call.spare.Release()
+		call.spare = nil
+	}
+}
+
 func (call *Call) release() {
+	call.releaseSpare()
 	if call.room != nil {
 		call.room.Release()
 		call.room = nil

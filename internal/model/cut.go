@@ -9,14 +9,15 @@ const smallestWindow = 2048
 // wasCut reports whether the server read only part of the prompt, going by the
 // input that it counted, and if so the size of its window.
 func wasCut(req Request, resp Response) (window int64, cut bool) {
+	if len(req.turns) > 0 {
+		return lostTurns(req.turns, resp)
+	}
 	count := resp.Used.Input
 	if count < smallestWindow/2 {
 		return 0, false
 	}
 	prompt := measure(req.Prompt)
-	// Ollama's cuts leave the whole window, one token less, or half of it and half of
-	// the four or five opening tokens that it keeps.
-	for _, window := range []int64{count, count + 1, 2 * (count - 2), 2 * (count - 3)} {
+	for _, window := range windowsLeaving(count) {
 		if !roundSize(window) || window >= worstCase(req).Input {
 			continue
 		}
@@ -30,6 +31,34 @@ func wasCut(req Request, resp Response) (window int64, cut bool) {
 		return count, true
 	}
 	return 0, false
+}
+
+// windowsLeaving gives the windows whose cuts leave this count. Ollama's leave the whole
+// window, one token less, or half of it and half of the four or five opening tokens
+// that it keeps.
+func windowsLeaving(count int64) []int64 {
+	return []int64{count, count + 1, 2 * (count - 2), 2 * (count - 3)}
+}
+
+// lostTurns is wasCut for a conversation, from which Ollama drops the earliest messages.
+// Other servers are believed: they may not count the earlier turns that they had cached.
+func lostTurns(turns []Turn, resp Response) (window int64, cut bool) {
+	if !resp.MayCut {
+		return 0, false
+	}
+	count, fewest, modest := resp.Used.Input, turns[0].read, turns[0].read
+	for _, turn := range turns {
+		for _, result := range turn.Results {
+			text := measure(result.Text)
+			fewest, modest = fewest+text.fewestTokens(), modest+text.modestTokens()
+		}
+	}
+	for _, window := range windowsLeaving(count) {
+		if roundSize(window) && count < modest {
+			return window, true
+		}
+	}
+	return 0, count < fewest
 }
 
 func roundSize(window int64) bool {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Excess says what did not fit.
@@ -70,6 +71,8 @@ type Failure struct {
 	Detail string
 	// Free is set when the provider clearly did no work that it could bill.
 	Free bool
+	// NoTools is set when the server or the model takes no tools at all.
+	NoTools bool
 	// RetryAfter is the wait that the provider asked for.
 	RetryAfter time.Duration
 	// TooLong is set when only a smaller request can succeed.
@@ -78,7 +81,16 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Message }
 
-const mostDetailRunes = 300
+const (
+	mostDetailRunes = 300
+	// mostNoteBytes bounds what noteOn gives.
+	mostNoteBytes = mostDetailRunes*utf8.UTFMax + 128
+)
+
+// noteOn tells a model why its answer was unusable.
+func (c *Client) noteOn(f *Failure) string {
+	return "\n\nYour last answer could not be used: " + c.brief(f.Detail) + ". Answer again, in the form that was asked for."
+}
 
 // brief makes someone else's text one short, printable line. It masks before it
 // shortens, since half a secret would no longer be recognised.

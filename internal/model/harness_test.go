@@ -15,6 +15,7 @@ import (
 	"assay/internal/model/anthropic"
 	"assay/internal/model/modeltest"
 	"assay/internal/model/openai"
+	"assay/internal/model/responses"
 )
 
 type (
@@ -50,6 +51,9 @@ var (
 		chat,
 		{modeltest.Azure, func(base *url.URL, name string, temperature *float64) model.Provider {
 			return openai.New(openai.Options{BaseURL: base.JoinPath("../openai/v1"), Key: key, Model: name, Temperature: temperature, Azure: true})
+		}},
+		{modeltest.Responses, func(base *url.URL, name string, temperature *float64) model.Provider {
+			return responses.New(responses.Options{BaseURL: base, Key: key, Model: name, Temperature: temperature})
 		}},
 		{modeltest.Anthropic, func(base *url.URL, name string, temperature *float64) model.Provider {
 			return anthropic.New(anthropic.Options{BaseURL: base, Key: key, Model: name, Temperature: temperature})

@@ -1,5 +1,6 @@
 // Package model asks a language model for an answer within a budget, with a time
-// limit, bounded retries and fallbacks. Its subpackages speak the providers' APIs.
+// limit, bounded retries and fallbacks, and runs the tools that the model calls on the
+// way. Its subpackages speak the providers' APIs.
 package model
 
 import (
@@ -28,6 +29,9 @@ type Request struct {
 	MaxTime time.Duration
 	// Window is the model's context in tokens. Zero sets no bound.
 	Window int64
+
+	tools []Tool
+	turns []Turn
 }
 
 // Schema is a JSON Schema fit for strict mode: an object at the root, every property
@@ -58,6 +62,10 @@ type Response struct {
 	// Text may still hold inline thinking.
 	Text string
 	Stop Stop
+	// Calls are the tools that the model wants run. Native is then its reply in the API's
+	// own form, thinking included, for a later Turn.
+	Calls  []ToolCall
+	Native []json.RawMessage
 	// Used is the zero value when the server reported no usage.
 	Used budget.Tokens
 	// MayCut is set when the server is known to shorten prompts without saying so.
@@ -74,6 +82,7 @@ const (
 	OutputLimit
 	WindowFull
 	Declined
+	WantsTools
 )
 
 // Route is one model that a client may ask.

@@ -1,6 +1,9 @@
 package model
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // mostLostInARow is how many calls may use up their retries on a route, with no
 // answer in between, before it counts as down. One alone may be the prompt's fault.
@@ -9,6 +12,7 @@ const mostLostInARow = 3
 // route remembers a failure for good, so that later calls do not each meet it again.
 type route struct {
 	Route
+	refusesTools atomic.Bool
 
 	mu         sync.Mutex
 	down       *Failure

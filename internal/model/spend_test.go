@@ -155,7 +155,7 @@ func TestTheBillNeverPassesTheCeiling(t *testing.T) {
 			dollarAToken := &budget.Price{Input: 1e6, Output: 1e6}
 			s.ceiling, s.prices = budget.Ceiling{USD: float64(limit)}, map[string]*budget.Price{"first": dollarAToken, "second": dollarAToken}
 		}
-		r := dialects[seed%3].start(t, s, server.respond)
+		r := dialects[int(seed/2)%len(dialects)].start(t, s, server.respond)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		var calls sync.WaitGroup
 		for range 24 {

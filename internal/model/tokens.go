@@ -7,19 +7,68 @@ import (
 	"assay/internal/budget"
 )
 
-// framingTokens allows for a chat template, and for what a server adds to a schema.
-const framingTokens = 512
+const (
+	// framingTokens allows for a chat template, and for what a server adds to a schema.
+	framingTokens = 512
+	// A server also explains tools to its model, and frames each tool and each result.
+	toolsFramingTokens, itemFramingTokens = 1024, 64
+	// windowBytesPerToken is low for code, so that what seems to fit a window does.
+	windowBytesPerToken = 3
+)
 
 // EstimateTokens guesses how many tokens that many bytes of code make, at 3.5 bytes each.
 func EstimateTokens(bytes int) int64 { return (int64(bytes)*2 + 6) / 7 }
 
-func likelyInput(req Request) int64 {
-	return EstimateTokens(len(req.System) + len(req.Prompt) + len(req.Schema.JSON))
+// textBytes is the size of all that is sent but the model's own replies.
+func textBytes(req Request) int {
+	n := len(req.System) + len(req.Prompt) + len(req.Schema.JSON)
+	for _, tool := range req.tools {
+		n += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
+	}
+	for _, turn := range req.turns {
+		for _, result := range turn.Results {
+			n += len(result.CallID) + len(result.Text)
+		}
+	}
+	return n
+}
+
+// replyTokens is the likely size of the model's earlier replies.
+func replyTokens(req Request) (n int64) {
+	for _, turn := range req.turns {
+		if turn.read > 0 {
+			n += turn.written
+		} else {
+			n += EstimateTokens(turn.replyBytes())
+		}
+	}
+	return n
+}
+
+func (t Turn) replyBytes() (n int) {
+	for _, item := range t.Reply {
+		n += len(item)
+	}
+	return n
+}
+
+func likelyInput(req Request) int64 { return EstimateTokens(textBytes(req)) + replyTokens(req) }
+
+// windowTokens is the window that a request and its answer need.
+func windowTokens(req Request) int64 {
+	return int64(textBytes(req)/windowBytesPerToken) + replyTokens(req) + req.MaxOutputTokens
 }
 
 // worstCase takes every byte as a token, and every token as written to a cache.
 func worstCase(req Request) budget.Tokens {
 	input := framingTokens + sentBytes(req.System) + sentBytes(req.Prompt) + int64(len(req.Schema.JSON))
+	if len(req.tools) > 0 {
+		input += toolsFramingTokens + int64(textBytes(Request{tools: req.tools, turns: req.turns})+itemFramingTokens*len(req.tools))
+	}
+	for _, turn := range req.turns {
+		// Thinking that came back short or encrypted may be read again in full.
+		input += int64(turn.replyBytes()+itemFramingTokens*len(turn.Results)) + turn.written
+	}
 	return budget.Tokens{Input: input, CacheWrite: input, Output: req.MaxOutputTokens}
 }
 

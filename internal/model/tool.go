@@ -27,11 +27,32 @@ type Tool struct {
 // be invalid JSON.
 type ToolCall struct{ ID, Name, Arguments string }
 
+// Turn is a reply that called tools, and what they gave.
+type Turn struct {
+	// Reply is the Native of the provider's Response.
+	Reply []json.RawMessage
+	// Results has one for each call, in order.
+	Results []ToolResult
+	// read and written are the reply's input and output tokens. Without a count, they are
+	// zero and the output limit.
+	read, written int64
+}
+
+// ToolResult answers a call.
+type ToolResult struct{ CallID, Text string }
+
+// Tools are what a provider must offer in this turn.
+func (r Request) Tools() []Tool { return r.tools }
+
+// Turns follow the prompt. There are none without Tools.
+func (r Request) Turns() []Turn { return r.turns }
+
 // Stats says how a call's last conversation went.
 type Stats struct {
 	// Turns counts the model's replies, and ToolCalls the calls that were run.
 	Turns, ToolCalls int
-	// Capped is set when the model had to answer while it still wanted tools.
+	// Capped is set when turns, time, the window or the budget ran out, so that the model
+	// had to answer without tools.
 	Capped bool
 	// ToolsRefused is set when the server or the model takes no tools, and so answered
 	// from the prompt alone.

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"assay/internal/budget"
 	"assay/internal/model"
 	"assay/internal/model/wire"
 )
@@ -74,25 +73,40 @@ func (p *Provider) Complete(ctx context.Context, req model.Request) (model.Respo
 type request struct {
 	Model        string        `json:"model"`
 	MaxTokens    int64         `json:"max_tokens"`
-	System       []cachedText  `json:"system,omitempty"`
+	System       []block       `json:"system,omitempty"`
+	Tools        []tool        `json:"tools,omitempty"`
 	Messages     []message     `json:"messages"`
 	OutputConfig *outputConfig `json:"output_config,omitempty"`
 	Temperature  *float64      `json:"temperature,omitempty"`
 }
 
-type cachedText struct {
+// block is text, or a tool's result.
+type block struct {
 	Type         string       `json:"type"`
-	Text         string       `json:"text"`
-	CacheControl cacheControl `json:"cache_control"`
+	Text         string       `json:"text,omitempty"`
+	ToolUseID    string       `json:"tool_use_id,omitempty"`
+	Content      string       `json:"content,omitempty"`
+	CacheControl cacheControl `json:"cache_control,omitzero"`
+}
+
+type tool struct {
+	Name         string          `json:"name"`
+	Description  string          `json:"description"`
+	InputSchema  json.RawMessage `json:"input_schema"`
+	CacheControl cacheControl    `json:"cache_control,omitzero"`
 }
 
 type cacheControl struct {
 	Type string `json:"type"`
 }
 
+// breakpoint caches all that precedes it. A request may have four.
+var breakpoint = cacheControl{"ephemeral"}
+
 type message struct {
-	Role    string `json:"role"`
-	Content string `json:"content"`
+	Role string `json:"role"`
+	// Content is Assay's blocks, or the model's own as they came.
+	Content any `json:"content"`
 }
 
 type outputConfig struct {
@@ -111,11 +125,17 @@ func (p *Provider) request(req model.Request) request {
 	body := request{
 		Model:       p.opts.Model,
 		MaxTokens:   req.MaxOutputTokens,
-		Messages:    []message{{"user", req.Prompt}},
+		Messages:    messages(req),
 		Temperature: p.opts.Temperature,
 	}
 	if req.System != "" {
-		body.System = []cachedText{{"text", req.System, cacheControl{"ephemeral"}}}
+		body.System = []block{{Type: "text", Text: req.System, CacheControl: breakpoint}}
+	}
+	for _, t := range req.Tools() {
+		body.Tools = append(body.Tools, tool{Name: t.Name, Description: t.Description, InputSchema: t.Parameters})
+	}
+	if len(body.Tools) > 0 {
+		body.Tools[len(body.Tools)-1].CacheControl = breakpoint
 	}
 	if len(req.Schema.JSON) > 0 {
 		body.OutputConfig = &outputConfig{format{"json_schema", req.Schema.JSON}}
@@ -123,40 +143,22 @@ func (p *Provider) request(req model.Request) request {
 	return body
 }
 
-type answer struct {
-	Content    *wire.Content
-	StopReason string `json:"stop_reason"`
-	// Usage is decoded apart, so that an odd count does not cost the answer.
-	Usage json.RawMessage
-}
-
-var stops = map[string]model.Stop{
-	"end_turn":                      model.Finished,
-	"stop_sequence":                 model.Finished,
-	"max_tokens":                    model.OutputLimit,
-	"model_context_window_exceeded": model.WindowFull,
-	"refusal":                       model.Declined,
-}
-
-func (a answer) response() (model.Response, error) {
-	if a.Content == nil {
-		return model.Response{}, wire.NotAnAnswer()
+// messages marks a conversation's last two user messages: the last to write the cache, and
+// the one before to read it, since the server looks back only twenty blocks for a match.
+func messages(req model.Request) []message {
+	said := [][]block{{{Type: "text", Text: req.Prompt}}}
+	all := []message{{"user", said[0]}}
+	for _, turn := range req.Turns() {
+		var results []block
+		for _, result := range turn.Results {
+			results = append(results, block{Type: "tool_result", ToolUseID: result.CallID, Content: result.Text})
+		}
+		said, all = append(said, results), append(all, message{"assistant", turn.Reply}, message{"user", results})
 	}
-	return model.Response{Text: string(*a.Content), Stop: stops[a.StopReason], Used: tokens(a.Usage)}, nil
-}
-
-func tokens(usage json.RawMessage) budget.Tokens {
-	// Narrow, unsigned counts refuse negative and absurd values, and cannot overflow below.
-	var u struct {
-		Uncached   uint32  `json:"input_tokens"`
-		CacheRead  uint32  `json:"cache_read_input_tokens"`
-		CacheWrite uint32  `json:"cache_creation_input_tokens"`
-		Output     *uint32 `json:"output_tokens"`
+	if len(req.Tools()) > 0 {
+		for _, blocks := range said[max(len(said)-2, 0):] {
+			blocks[len(blocks)-1].CacheControl = breakpoint
+		}
 	}
-	if json.Unmarshal(usage, &u) != nil || u.Output == nil {
-		return budget.Tokens{}
-	}
-	t := budget.Tokens{CacheRead: int64(u.CacheRead), CacheWrite: int64(u.CacheWrite), Output: int64(*u.Output)}
-	t.Input = int64(u.Uncached) + t.CacheRead + t.CacheWrite
-	return t
+	return all
 }

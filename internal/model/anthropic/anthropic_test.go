@@ -36,7 +36,7 @@ func TestStopReasons(t *testing.T) {
 	for reason, want := range map[string]model.Stop{
 		"end_turn": model.Finished, "stop_sequence": model.Finished, "max_tokens": model.OutputLimit,
 		"model_context_window_exceeded": model.WindowFull, "refusal": model.Declined,
-		"pause_turn": model.Interrupted, "tool_use": model.Interrupted,
+		"pause_turn": model.Interrupted, "tool_use": model.WantsTools,
 	} {
 		if got := complete(t, "", modeltest.Reply{Text: "a", Finish: reason}).Stop; got != want {
 			t.Errorf("%s: got %v, want %v", reason, got, want)

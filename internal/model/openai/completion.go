@@ -9,14 +9,9 @@ import (
 	"assay/internal/model/wire"
 )
 
-// completion has no member for reasoning or reasoning_content, so thinking sent
-// there is never read.
 type completion struct {
 	Choices []struct {
-		Message struct {
-			Content wire.Content
-			Refusal string
-		}
+		Message      reply
 		FinishReason string `json:"finish_reason"`
 	}
 	// Usage is decoded apart, so that an odd count does not cost the answer.
@@ -30,9 +25,10 @@ var stops = map[string]model.Stop{
 	"length": model.OutputLimit, "max_tokens": model.OutputLimit,
 	"model_length":   model.WindowFull,
 	"content_filter": model.Declined,
+	"tool_calls":     model.WantsTools,
 }
 
-func (c completion) response() (model.Response, error) {
+func (c completion) response(turns int) (model.Response, error) {
 	if len(c.Choices) == 0 {
 		return model.Response{}, wire.NotAnAnswer()
 	}
@@ -43,6 +39,7 @@ func (c completion) response() (model.Response, error) {
 		Used:   tokens(c.Usage),
 		MayCut: c.Fingerprint == "fp_ollama",
 	}
+	resp.Calls, resp.Native = choice.Message.calls(turns)
 	if choice.Message.Refusal != "" {
 		resp.Stop = model.Declined
 	}

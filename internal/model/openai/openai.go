@@ -5,28 +5,18 @@ package openai
 import (
 	"context"
 	"encoding/json"
-	"net/http"
+	"errors"
 	"net/url"
 	"strings"
 	"sync/atomic"
 
 	"assay/internal/model"
+	"assay/internal/model/responses"
 	"assay/internal/model/wire"
 )
 
-// Options say which model to ask, and where.
-type Options struct {
-	// BaseURL is like http://localhost:11434/v1. Its query is kept.
-	BaseURL *url.URL
-	// Key may be empty for a local server.
-	Key   string
-	Model string
-	// Azure sends the key in the api-key header.
-	Azure bool
-	// Temperature and ReasoningEffort are sent only when set.
-	Temperature     *float64
-	ReasoningEffort string
-}
+// Options are the same for both of OpenAI's APIs.
+type Options = responses.Options
 
 // Provider is one model behind a chat completions endpoint.
 type Provider struct {
@@ -36,17 +26,15 @@ type Provider struct {
 	// server that wants the newer name says so, while Ollama ignores that name and
 	// would write without limit.
 	refusesMaxTokens, refusesSchema atomic.Bool
+	// responses takes the turns with tools once the server has pointed to it.
+	responses      *responses.Provider
+	wantsResponses atomic.Bool
 }
 
 // New returns a provider. It makes no request.
 func New(opts Options) *Provider {
-	header := http.Header{}
-	if opts.Key != "" && opts.Azure {
-		header.Set("Api-Key", opts.Key)
-	} else if opts.Key != "" {
-		header.Set("Authorization", "Bearer "+opts.Key)
-	}
-	return &Provider{opts: opts, endpoint: wire.NewEndpoint(address(opts), header, opts.Key)}
+	endpoint := wire.NewEndpoint(address(opts), wire.OpenAIHeader(opts.Key, opts.Azure), opts.Key)
+	return &Provider{opts: opts, endpoint: endpoint, responses: responses.New(opts)}
 }
 
 func address(opts Options) *url.URL {
@@ -64,12 +52,17 @@ func address(opts Options) *url.URL {
 // Complete asks once, and again only after a parameter was refused at no charge.
 func (p *Provider) Complete(ctx context.Context, req model.Request) (model.Response, error) {
 	for {
+		if len(req.Tools()) > 0 && p.wantsResponses.Load() {
+			return p.viaResponses(ctx, req)
+		}
 		body := p.request(req)
-		var reply completion
-		err := p.endpoint.Post(ctx, body, &reply)
+		var answer completion
+		err := p.endpoint.Post(ctx, body, &answer)
 		switch {
 		case err == nil:
-			return reply.response()
+			return answer.response(len(req.Turns()))
+		case body.Tools != nil && wire.Unsupported(err, wire.ToolsWithReasoning):
+			p.wantsResponses.Store(true)
 		case body.MaxTokens != nil && wire.Unsupported(err, wire.LimitField):
 			p.refusesMaxTokens.Store(true)
 		case body.ResponseFormat != nil && wire.Unsupported(err, wire.SchemaField):
@@ -80,9 +73,24 @@ func (p *Provider) Complete(ctx context.Context, req model.Request) (model.Respo
 	}
 }
 
+// viaResponses takes a server that will not serve that API, such as a gateway that
+// passed the advice on, as one without tools.
+func (p *Provider) viaResponses(ctx context.Context, req model.Request) (model.Response, error) {
+	resp, err := p.responses.Complete(ctx, req)
+	if f, ok := errors.AsType[*model.Failure](err); ok && f.Kind == model.Permanent && f.Free && len(req.Turns()) == 0 {
+		return resp, &model.Failure{
+			Free: true, NoTools: true, Detail: f.Detail,
+			Message: "the model takes tools only through the Responses API, where " + f.Message,
+		}
+	}
+	return resp, err
+}
+
 type request struct {
-	Model               string          `json:"model"`
-	Messages            []message       `json:"messages"`
+	Model string `json:"model"`
+	// Messages holds Assay's messages, and the model's own as they came.
+	Messages            []any           `json:"messages"`
+	Tools               []tool          `json:"tools,omitempty"`
 	MaxTokens           *int64          `json:"max_tokens,omitempty"`
 	MaxCompletionTokens *int64          `json:"max_completion_tokens,omitempty"`
 	ResponseFormat      *responseFormat `json:"response_format,omitempty"`
@@ -91,8 +99,9 @@ type request struct {
 }
 
 type message struct {
-	Role    string `json:"role"`
-	Content string `json:"content"`
+	Role       string `json:"role"`
+	Content    string `json:"content"`
+	ToolCallID string `json:"tool_call_id,omitempty"`
 }
 
 type responseFormat struct {
@@ -107,14 +116,27 @@ type jsonSchema struct {
 }
 
 func (p *Provider) request(req model.Request) request {
-	if p.refusesSchema.Load() {
+	// Ollama, vLLM and llama.cpp enforce a schema with a grammar that no tool call fits,
+	// and some of Gemini's models refuse the pair.
+	if p.refusesSchema.Load() || len(req.Tools()) > 0 {
 		req = req.SchemaInWords()
 	}
 	body := request{Model: p.opts.Model, Temperature: p.opts.Temperature, ReasoningEffort: p.opts.ReasoningEffort}
 	if req.System != "" {
-		body.Messages = append(body.Messages, message{"system", req.System})
+		body.Messages = append(body.Messages, message{Role: "system", Content: req.System})
 	}
-	body.Messages = append(body.Messages, message{"user", req.Prompt})
+	body.Messages = append(body.Messages, message{Role: "user", Content: req.Prompt})
+	for _, turn := range req.Turns() {
+		for _, native := range turn.Reply {
+			body.Messages = append(body.Messages, native)
+		}
+		for _, result := range turn.Results {
+			body.Messages = append(body.Messages, message{"tool", result.Text, result.CallID})
+		}
+	}
+	for _, t := range req.Tools() {
+		body.Tools = append(body.Tools, tool{"function", function(t)})
+	}
 	if p.refusesMaxTokens.Load() {
 		body.MaxCompletionTokens = &req.MaxOutputTokens
 	} else {

@@ -3,6 +3,7 @@ package openai_test
 import (
 	"errors"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -103,7 +104,7 @@ func TestCompletionsAsServersWriteThem(t *testing.T) {
 		`{` + choice + `,"usage":{"prompt_tokens":9,"completion_tokens":2,"prompt_tokens_details":{"cached_tokens":20}}}`: finished(budget.Tokens{Input: 29, CacheRead: 20, Output: 2}),
 	} {
 		p, _ := start(t, "/v1", openai.Options{}, modeltest.InTurn(modeltest.Reply{Body: body}))
-		if got, err := p.Complete(t.Context(), question); got != want || err != nil {
+		if got, err := p.Complete(t.Context(), question); !reflect.DeepEqual(got, want) || err != nil {
 			t.Errorf("%s: got %+v, %v; want %+v", body, got, err, want)
 		}
 	}

@@ -41,6 +41,18 @@ func NewEndpoint(address *url.URL, header http.Header, key string) *Endpoint {
 	return &Endpoint{url: address, header: header, key: key, client: origin.Client(address)}
 }
 
+// OpenAIHeader carries a key, if there is one, to either of OpenAI's APIs.
+func OpenAIHeader(key string, azure bool) http.Header {
+	switch {
+	case key == "":
+		return http.Header{}
+	case azure:
+		return http.Header{"Api-Key": {key}}
+	default:
+		return http.Header{"Authorization": {"Bearer " + key}}
+	}
+}
+
 // Post sends request as JSON and decodes a successful reply into response. Its error
 // is a *Refusal when the server gave a reason, and always wraps a *model.Failure.
 func (e *Endpoint) Post(ctx context.Context, request, response any) error {

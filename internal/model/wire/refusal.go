@@ -18,6 +18,9 @@ const (
 	noParameter Parameter = iota
 	LimitField
 	SchemaField
+	EncryptedReasoning
+	// ToolsWithReasoning is refused by chat completions, which points to the Responses API.
+	ToolsWithReasoning
 )
 
 // Refusal is a failure that the server explained.
@@ -54,7 +57,12 @@ var (
 	saysUnknownModel = anyOf(`model_not_found`, `invalid model`, `not a valid model`, `unknown.model`)
 	saysLimit        = anyOf(`max_tokens`, `max_completion_tokens`, `max_?output_?tokens`)
 	saysTooHigh      = anyOf(`too (large|high|big)`, `at most`, `less than`, `maximum`, `exceed`, `range`, `\d > \d`, `<=`)
-	saysSchema       = anyOf(`response_(format|schema|mime_type)`, `json_schema`, `output.(config|format)`, `structured.output`, `json mode`)
+	saysSchema       = anyOf(`response_(format|schema|mime_type)`, `json_schema`, `output.(config|format)`, `structured.output`, `json mode`, `text\.format`)
+	saysUseResponses = anyOf(`(?s)tools.*(/responses|responses api)`)
+	// Ollama, OpenRouter, vLLM, llama.cpp, LiteLLM and others, each in its own words.
+	saysNoTools = anyOf(`(not|n't|that) support (the use of )?(tool|function)`, `enable-auto-tool-choice`, `requires --jinja`,
+		`(tools?|tool.(use|calls?|calling)|function.calling)\W{0,3}( is| are)? (not (currently |yet )?(supported|enabled|available)|unsupported)`,
+		`(unsupported|unrecognized|unknown|not support) (request )?(param|argument|field)[^.]{0,60}\Wtools\b`)
 )
 
 func (e *Endpoint) refusal(resp *http.Response, c complaint) *Refusal {
@@ -69,13 +77,13 @@ func (e *Endpoint) refusal(resp *http.Response, c complaint) *Refusal {
 	}
 	r := diagnose(status, c)
 	f := &r.failure
-	f.Free = free || f.TooLong != nil
+	f.Free = free || f.TooLong != nil || f.NoTools
 	f.Detail = e.withoutKey(c.message)
 
 	switch hint := resp.Header.Get("X-Should-Retry"); {
 	case hint == "false" && f.Kind == model.Transient:
 		f.Kind = model.Rejected
-	case hint == "true" && f.Kind == model.Rejected && f.TooLong == nil:
+	case hint == "true" && f.Kind == model.Rejected && f.TooLong == nil && !f.NoTools:
 		f.Kind = model.Transient
 	}
 	if f.Kind == model.Transient {
@@ -95,6 +103,12 @@ func diagnose(status int, c complaint) *Refusal {
 		return &Refusal{failure: model.Failure{Message: err.Error(), TooLong: err}}
 	case status == http.StatusTooManyRequests:
 		return refuse(model.Transient, status, "the provider's rate limit was reached", "try later, or lower ASSAY_PARALLEL")
+	case saysUseResponses.MatchString(c.clues):
+		r := refuseTools(status)
+		r.unsupported = ToolsWithReasoning
+		return r
+	case saysNoTools.MatchString(c.clues):
+		return refuseTools(status)
 	case status >= 500 || status == http.StatusRequestTimeout || status == http.StatusConflict:
 		return refuse(model.Transient, status, "the server failed or is overloaded", "try later, or set ASSAY_FALLBACK_MODELS")
 	case saysFiltered.MatchString(c.clues):
@@ -116,6 +130,10 @@ func diagnoseParameter(status int, clues string) *Refusal {
 		r := refuse(model.Permanent, status, "the server refused the output limit", "check ASSAY_MAX_OUTPUT_TOKENS and ASSAY_MODEL_API")
 		r.unsupported = LimitField
 		return r
+	case strings.Contains(clues, "encrypted content is not supported"):
+		r := refuse(model.Rejected, status, "the model has no reasoning to pass back", "check ASSAY_MODEL_API")
+		r.unsupported = EncryptedReasoning
+		return r
 	case strings.Contains(clues, "temperature"):
 		return refuse(model.Permanent, status, "the model refused the temperature", "unset ASSAY_TEMPERATURE")
 	case strings.Contains(clues, "reasoning") && strings.Contains(clues, "effort"), strings.Contains(clues, "not support thinking"):
@@ -126,6 +144,12 @@ func diagnoseParameter(status int, clues string) *Refusal {
 	if saysSchema.MatchString(clues) && !strings.Contains(clues, "invalid schema") {
 		r.unsupported = SchemaField
 	}
+	return r
+}
+
+func refuseTools(status int) *Refusal {
+	r := refuse(model.Rejected, status, "the server or its model takes no tools", "enable them there, or try another ASSAY_MODEL")
+	r.failure.NoTools = true
 	return r
 }
 
