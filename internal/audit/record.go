@@ -13,6 +13,7 @@ type Kind string
 // The kinds of record.
 const (
 	Decided  Kind = "decided"
+	Called   Kind = "called"
 	Reviewed Kind = "reviewed"
 	Planned  Kind = "planned"
 	Wrote    Kind = "wrote"
@@ -20,7 +21,7 @@ const (
 )
 
 func (k Kind) known() bool {
-	return k == Decided || k == Reviewed || k == Planned || k == Wrote || k == Failed
+	return k == Decided || k == Called || k == Reviewed || k == Planned || k == Wrote || k == Failed
 }
 
 // Record is one step of a run. Only Kind is required.
@@ -44,8 +45,9 @@ type Record struct {
 	Policy string `json:"policy,omitempty"`
 
 	Settings []Setting `json:"settings,omitempty"`
-	// Accepted lists claims, each with the maintainer who accepted it.
+	// Accepted lists claims, each with the maintainer who accepted it. Dismissed lists findings.
 	Accepted  []string      `json:"accepted,omitempty"`
+	Dismissed []string      `json:"dismissed,omitempty"`
 	Guidance  []string      `json:"guidance,omitempty"`
 	ToolCalls []ToolCall    `json:"tool_calls,omitempty"`
 	Verdict   string        `json:"verdict,omitempty"`
@@ -87,7 +89,7 @@ func (r Record) cleaned(mask func(string) string) Record {
 		*field = clean(*field)
 	}
 	r.Grant, r.Guidance = mapped(r.Grant, clean), mapped(r.Guidance, clean)
-	r.Accepted = mapped(r.Accepted, clean)
+	r.Accepted, r.Dismissed = mapped(r.Accepted, clean), mapped(r.Dismissed, clean)
 	r.Settings = mapped(r.Settings, func(s Setting) Setting { return Setting{clean(s.Key), clean(s.Value), clean(s.Source)} })
 	r.ToolCalls = mapped(r.ToolCalls, func(c ToolCall) ToolCall { return ToolCall{clean(c.Name), clean(c.Arguments)} })
 	r.Writes = mapped(r.Writes, func(w Write) Write { return Write{clean(w.Action), clean(w.Target), clean(w.Digest), clean(w.Error)} })

@@ -33,6 +33,10 @@ func Nearest[T ~string](word string, choices []T) (nearest T, distance int) {
 		if len(word) > 3 && strings.Contains(name, word) {
 			d = min(d, 3)
 		}
+		// Two letters that changed places are the commonest slip of all.
+		if d == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(word))), slices.Sorted(slices.Values([]byte(name)))) {
+			return choice, 1
+		}
 		if d < distance {
 			nearest, distance = choice, d
 		}

@@ -4,12 +4,15 @@ import (
 	"context"
 	"io/fs"
 
+	"assay/internal/audit"
 	"assay/internal/background"
 	"assay/internal/check"
 	"assay/internal/check/all"
 	"assay/internal/command/review"
 	"assay/internal/lookup"
 	"assay/internal/syntax"
+	"assay/internal/tool"
+	"assay/internal/tool/mcp"
 )
 
 // kit is a review's job with all that lets it read beyond the diff. Nothing in it is
@@ -19,6 +22,7 @@ type kit struct {
 	job    review.Job
 	// pullRequest is nil for a local change.
 	pullRequest *pullRequestRun
+	mcp         *mcp.Session
 }
 
 func (r Runner) newKit(ctx context.Context, job review.Job, sides trees) *kit {
@@ -49,15 +53,36 @@ func (r Runner) newKit(ctx context.Context, job review.Job, sides trees) *kit {
 }
 
 func (k *kit) equip(ctx context.Context) (equipment review.Equipment, err error) {
+	tools, record := tool.Options{Repo: k.job.Code, Secrets: k.job.Secrets}, k.runner.record
 	if run := k.pullRequest; run != nil && (k.job.Deep || k.job.Degraded) {
 		equipment.Background, equipment.Notes = background.Gather(ctx, run.forge, run.pr, background.Options{
 			Gate: run.Host.Gate, OwnChecks: []string{run.Host.Publishing.CheckName, run.Job}, Secrets: k.job.Secrets,
 		})
+		tools.Issues, record = background.NewIssues(run.forge, run.Host.Gate), run.record
 	}
+	if !k.job.Deep {
+		return equipment, nil
+	}
+
+	if !k.job.DryRun {
+		if k.mcp, err = mcp.Connect(ctx, k.runner.Host.MCP); err != nil {
+			return equipment, err
+		}
+		tools.Extra, equipment.Notes = k.mcp, append(equipment.Notes, k.mcp.Notes()...)
+	}
+	tools.Record = func(call audit.ToolCall) error {
+		return record(audit.Record{Kind: audit.Called, Head: k.job.Subject.Head, ToolCalls: []audit.ToolCall{call}})
+	}
+	equipment.Tools = tool.New(tools)
 	return equipment, nil
 }
 
-func (k *kit) close() { k.job.Parser.Close() }
+func (k *kit) close() {
+	if k.mcp != nil {
+		k.mcp.Close()
+	}
+	k.job.Parser.Close()
+}
 
 // withheld keeps a model's checkers from files that it may not see. They get an error,
 // which neither confirms nor contradicts.

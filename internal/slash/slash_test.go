@@ -47,10 +47,11 @@ func TestOnlyAnOpeningSlashIsACommand(t *testing.T) {
 	parts := []string{"/review", "\n", "\r", " ", "\t", ">", "```", "~~~", "<!--", "- ", "x", "\u200b"}
 	commands := 0
 	for range 20_000 {
-		var body string
-		for range random.IntN(6) {
-			body += parts[random.IntN(len(parts))]
+		chosen := make([]string, random.IntN(6))
+		for i := range chosen {
+			chosen[i] = parts[random.IntN(len(parts))]
 		}
+		body := strings.Join(chosen, "")
 		if _, ok := ParseReview(body); ok {
 			if commands++; !strings.HasPrefix(strings.TrimLeft(body, " \t\r\n"), "/review") {
 				t.Fatalf("%q is a command", body)

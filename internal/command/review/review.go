@@ -145,10 +145,16 @@ func askModel(ctx context.Context, job Job, written originals, files []*diff.Fil
 		return err
 	}
 	if job.Equip != nil {
-		if job.Equipment, err = job.Equip(ctx); err != nil {
-			return err
+		job.Equipment, err = job.Equip(ctx)
+		clean := cleaner{ctx: ctx, secrets: job.Secrets}
+		for _, note := range job.Notes {
+			r.Note(clean.text(note, bodyBytes))
 		}
-		r.Notes = append(r.Notes, job.Notes...)
+		if err != nil {
+			cover(r, files, report.Unread, "no model could be asked")
+			r.Fail("no model review ran: " + clean.text(err.Error(), bodyBytes))
+			return ctx.Err()
+		}
 	}
 	reading := newReading(job, guides, written, byRisk(files, r.Findings), r)
 	if job.DryRun {
