@@ -1,5 +1,5 @@
 // Package evidence decides which of a model's findings may be reported. A model
-// quotes code; this package finds the lines, or says why it could not.
+// quotes code and offers checks; this package finds the lines and runs the checks.
 package evidence
 
 import (
@@ -22,8 +22,10 @@ type Claim struct {
 	Title    string          `json:"title"`
 	Body     string          `json:"body"`
 	// NearLine only chooses between places that hold the same quote.
-	NearLine    Hint    `json:"near_line"`
-	Replacement *string `json:"replacement"`
+	NearLine    Hint                      `json:"near_line"`
+	Replacement *string                   `json:"replacement"`
+	Evidence    Optional[report.Evidence] `json:"evidence"`
+	Steering    Flag                      `json:"steering"`
 }
 
 // Hint is a line number that a model offered, or 0.
@@ -34,6 +36,15 @@ func (h *Hint) UnmarshalJSON(raw []byte) error {
 	if n, err := strconv.Atoi(strings.Trim(string(raw), `"`)); err == nil && n > 0 {
 		*h = Hint(n)
 	}
+	return nil
+}
+
+// Flag is a yes or no that a model offered.
+type Flag bool
+
+// UnmarshalJSON takes anything, as a Hint does.
+func (f *Flag) UnmarshalJSON(raw []byte) error {
+	*f = Flag(strings.EqualFold(strings.Trim(string(raw), `"`), "true"))
 	return nil
 }
 
@@ -73,7 +84,8 @@ func NewIndex(change *diff.Change, sent map[*diff.File]bool) *Index {
 // QuotePath is how a prompt shows a path: on one line, with nothing hidden.
 func QuotePath(path string) string { return safetext.Reveal(strconv.Quote(path)) }
 
-func (x *Index) file(name string) *diff.File {
+// File finds a changed file by a name that a model gave it.
+func (x *Index) File(name string) *diff.File {
 	for _, prefix := range []string{"", "./", "/", "a/", "b/"} {
 		if file := x.byName[strings.TrimPrefix(name, prefix)]; file != nil {
 			return file
@@ -86,13 +98,14 @@ func (x *Index) file(name string) *diff.File {
 // reason for dropping it.
 func (x *Index) Anchor(claim Claim) (report.Finding, error) {
 	finding := report.Finding{Source: report.FromModel, Severity: claim.Severity, Title: claim.Title, Body: claim.Body, Side: report.Head}
+	finding.Steering = bool(claim.Steering)
 	if squeeze(claim.Quote) == "" {
 		return finding, ErrNoQuote
 	}
 	if claim.Path == "" {
 		return x.anchorInMessages(finding, claim)
 	}
-	file := x.file(claim.Path)
+	file := x.File(claim.Path)
 	if file == nil {
 		return finding, ErrUnknownFile
 	}
@@ -107,13 +120,15 @@ func (x *Index) Anchor(claim Claim) (report.Finding, error) {
 	if found, ok := x.texts[file].find(claim); ok && len(file.Hunks) > 0 {
 		found.place(&finding)
 		finding.Replacement = found.replacement(claim)
+		finding.Checked = []string{"the quoted lines are in the file"}
 		return finding, nil
 	}
 	// A rename or a change of mode has no line to quote.
-	if x.file(claim.Quote) == file {
+	if x.File(claim.Quote) == file {
 		if file.Kind == diff.Deleted {
 			finding.Side = report.Base
 		}
+		finding.Checked = []string{"the file is in the change"}
 		return finding, nil
 	}
 	return finding, ErrQuoteAbsent
@@ -124,6 +139,7 @@ func (x *Index) anchorInMessages(finding report.Finding, claim Claim) (report.Fi
 		if found, ok := newText(report.Head, numbered(*message.Text)).find(claim.Quote, 0); ok {
 			found.place(&finding)
 			finding.Where = message.Where
+			finding.Checked = []string{"the quoted words are there"}
 			return finding, nil
 		}
 	}

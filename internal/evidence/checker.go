@@ -44,6 +44,8 @@ type result struct {
 	doubt string
 	// gone is set on a failure for want of the file.
 	gone bool
+	// paths are the files that the check names, if it ran.
+	paths []string
 	// widened is set on a pass that the form alone would not have given.
 	widened bool
 }
@@ -90,7 +92,16 @@ func (c *Checker) run(ctx context.Context, in *check.Snapshot, program string) r
 		return doubt("its file is not open to the model")
 	}
 
-	switch got := forms.Run(ctx, in, spec); {
+	got := c.read(ctx, in, form, program, forms.Run(ctx, in, spec))
+	for _, name := range parsed.Paths() {
+		got.paths = append(got.paths, path.Clean(name))
+	}
+	return got
+}
+
+// read takes from a checker's answer what may be kept.
+func (c *Checker) read(ctx context.Context, in *check.Snapshot, form check.Form, program string, got check.Result) result {
+	switch {
 	case got.Status == check.Error:
 		return doubt("the checker could not tell")
 	case got.Status == check.Fail && got.Detail == "file_gone":
@@ -116,6 +127,9 @@ func (c *Checker) begin(ctx context.Context) (_ context.Context, done func(), al
 		c.spent += time.Since(start)
 	}, true
 }
+
+// Visible reports whether a model may learn of a file at the head.
+func (c *Checker) Visible(name string) bool { return c.Head != nil && c.visible(c.Head, name) }
 
 // visible refuses every symlink, since one could lead to a hidden file.
 func (c *Checker) visible(in *check.Snapshot, name string) bool {

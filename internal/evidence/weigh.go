@@ -12,8 +12,8 @@ import (
 	"assay/internal/syntax"
 )
 
-// mostEvidence bounds the checks that are run for one finding.
-const mostEvidence = 8
+// MostEvidence bounds the checks that are run for one finding.
+const MostEvidence = 8
 
 // ErrContradicted is the reason for dropping a finding whose own evidence is false.
 var ErrContradicted = errors.New("contradicted by its own evidence")
@@ -38,7 +38,6 @@ func (o *Optional[T]) UnmarshalJSON(raw []byte) error {
 
 var (
 	expectations = map[string]check.Status{"pass": check.Pass, "fail": check.Fail}
-	expectName   = map[check.Status]string{check.Pass: "pass", check.Fail: "fail"}
 	verbs        = map[check.Status]string{check.Pass: "passes", check.Fail: "fails"}
 )
 
@@ -65,7 +64,7 @@ func (c *Checker) try(ctx context.Context, e report.Evidence) (result, report.Ou
 // Weigh runs what a model offered for a finding. It records the checks that held in
 // the finding's Evidence, and every outcome in its Checked.
 func (c *Checker) Weigh(ctx context.Context, f *report.Finding, offered []report.Evidence) error {
-	for _, e := range offered[:min(len(offered), mostEvidence)] {
+	for _, e := range offered[:min(len(offered), MostEvidence)] {
 		e = tidy(e)
 		switch got, outcome := c.try(ctx, e); outcome {
 		case report.Contradicted:
@@ -77,8 +76,8 @@ func (c *Checker) Weigh(ctx context.Context, f *report.Finding, offered []report
 			f.Checked = append(f.Checked, fmt.Sprintf("`%s` shows nothing: %s", e.Check, got.doubt))
 		}
 	}
-	if len(offered) > mostEvidence {
-		f.Checked = append(f.Checked, fmt.Sprintf("only the first %d of the model's checks were tried", mostEvidence))
+	if len(offered) > MostEvidence {
+		f.Checked = append(f.Checked, fmt.Sprintf("only the first %d of the model's checks were tried", MostEvidence))
 	}
 	return nil
 }
@@ -89,7 +88,7 @@ func (c *Checker) Weigh(ctx context.Context, f *report.Finding, offered []report
 func Rerun(ctx context.Context, forms check.Set, head *check.Snapshot, parser *syntax.Parser, held []report.Evidence) report.Outcome {
 	c := Checker{Forms: forms, Head: head, Parser: parser}
 	confirmed := 0
-	for _, e := range held[:min(len(held), mostEvidence)] {
+	for _, e := range held[:min(len(held), MostEvidence)] {
 		switch got, outcome := c.try(ctx, e); {
 		case got.gone:
 		case outcome == report.Contradicted:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/command/draft"
 	"assay/internal/config"
 	"assay/internal/sandbox"
 )
@@ -22,6 +23,8 @@ type Options struct {
 	Version string
 	// Sandbox is asked only by a command that may execute. When nil, Env chooses one.
 	Sandbox func() (*sandbox.Sandbox, error)
+	// Draft gives the model, settings and scanner for drafting in a repository. It may be nil.
+	Draft func(command *cobra.Command, dir string) (draft.Job, error)
 }
 
 // Status is one of dorian's exit statuses.
@@ -91,7 +94,7 @@ func New(options Options) *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print JSON, where a command has that form")
 	flags.Bool("version", false, "print the version")
 
-	root.AddCommand(a.initCommand(), a.captureCommand(), a.sealCommand(), a.verifyCommand(), a.bindingsCommand(), a.rebindCommand())
+	root.AddCommand(a.initCommand(), a.draftCommand(), a.captureCommand(), a.sealCommand(), a.verifyCommand(), a.bindingsCommand(), a.rebindCommand())
 	root.AddCommand(a.revalidateCommand(), a.statusCommand(), a.syncCommand(), a.blastCommand(), a.reportCommand())
 	root.AddCommand(notOffered()...)
 	for _, command := range append(root.Commands(), root) {

@@ -98,7 +98,9 @@ func (a *app) sealCommand() *cobra.Command {
 	flags.add(command)
 	command.Flags().StringVar(&readSet, "readset", "", "the `file` that capture wrote")
 	for _, name := range []string{"extract", "extract-mode", "extract-consensus", "model"} {
-		command.Flags().BoolFunc(name, "", func(string) error { return errNotOffered("seal --" + name) })
+		command.Flags().BoolFunc(name, "", func(string) error {
+			return fmt.Errorf("dorian's `seal --%s` is not offered by Assay; `assay warrant draft DOCUMENT` drafts claims for you to read and seal", name)
+		})
 		command.Flags().Lookup(name).Hidden = true
 	}
 	return command

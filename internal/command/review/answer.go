@@ -15,8 +15,9 @@ const mostClaims = 500
 
 // answer is a model's reply to one call.
 type answer struct {
-	Summary  string           `json:"summary"`
-	Findings []evidence.Claim `json:"findings"`
+	Summary  string                                  `json:"summary"`
+	Findings []evidence.Claim                        `json:"findings"`
+	Claims   evidence.Optional[evidence.Translation] `json:"claims"`
 }
 
 // decode refuses an answer that could hide a finding, rather than read it as clean.

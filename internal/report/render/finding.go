@@ -105,16 +105,16 @@ func message(f report.Finding) safetext.Markdown {
 	if hasEdit(f) && !applicable(f) {
 		blocks = append(blocks, editBlock(f))
 	}
-	return safetext.Join(blocks...)
+	return safetext.Join(append(blocks, checkedNote(f))...)
 }
 
 // Inline is a finding as a comment on its own lines.
 func Inline(f report.Finding) safetext.Markdown {
-	title := safetext.Paragraph(safetext.Strong(safetext.Text(capital(string(f.Severity))+": "), safetext.Text(f.Title)), safetext.Text(" · "), origin(f))
+	title := safetext.Paragraph(append(item{safetext.Strong(safetext.Text(capital(string(f.Severity))+": "), safetext.Text(f.Title))}, label(f)...)...)
 	if hasEdit(f) {
-		return safetext.Join(title, safetext.Prose(f.Body), advice(f), editBlock(f))
+		return safetext.Join(title, safetext.Prose(f.Body), advice(f), editBlock(f), checkedNote(f))
 	}
-	return safetext.Join(title, safetext.Prose(f.Body), advice(f))
+	return safetext.Join(title, safetext.Prose(f.Body), advice(f), checkedNote(f))
 }
 
 func advice(f report.Finding) safetext.Markdown {

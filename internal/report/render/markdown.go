@@ -94,7 +94,7 @@ func (s *summary) condense(limit int) {
 	switch brief := facts(s.report, briefListed); {
 	case s.facts.Len() <= limit/8:
 	case brief.Len() > limit/2:
-		s.facts, s.cut = safetext.Markdown{}, append(s.cut, "files, failures, guidance and cost left out")
+		s.facts, s.cut = safetext.Markdown{}, append(s.cut, "files, failures, claims, closed findings, guidance and cost left out")
 	case brief != s.facts:
 		s.facts, s.cut = brief, append(s.cut, fmt.Sprintf("lists held to %d items", briefListed))
 	}
@@ -148,7 +148,7 @@ func findingTitle(f report.Finding) safetext.Markdown {
 	severity := capital(cmp.Or(string(f.Severity), "finding"))
 	return safetext.Join(
 		safetext.Heading(3, safetext.Text(severity+": "), safetext.Text(f.Title)),
-		safetext.Paragraph(safetext.Code(place(f)), safetext.Text(sideNote(f)+" · "), origin(f)),
+		safetext.Paragraph(append(item{safetext.Code(place(f)), safetext.Text(sideNote(f))}, label(f)...)...),
 	)
 }
 
@@ -161,9 +161,9 @@ func origin(f report.Finding) safetext.Inline {
 
 func findingDetail(f report.Finding) safetext.Markdown {
 	if hasEdit(f) {
-		return safetext.Join(safetext.Prose(f.Body), advice(f), editBlock(f))
+		return safetext.Join(safetext.Prose(f.Body), advice(f), editBlock(f), checkedNote(f))
 	}
-	return safetext.Join(quoteLines("text", flagged(f)), safetext.Prose(f.Body), advice(f))
+	return safetext.Join(quoteLines("text", flagged(f)), safetext.Prose(f.Body), advice(f), checkedNote(f))
 }
 
 func capital(text string) string {

@@ -18,6 +18,7 @@ func facts(r *report.Report, listed int) safetext.Markdown {
 		section("Not read", fileLists(withStatus(r, report.Unread), listed)),
 		section("Notes", bullets(r.Notes, listed)),
 		safetext.Trusted("---"),
+		evidenceSections(r, listed),
 		safetext.Details("Skipped files", len(skipped), fileLists(skipped, listed)),
 		safetext.Details("Files checked by rules only", len(rulesOnly), fileLists(rulesOnly, listed)),
 		safetext.Details("Dropped findings", len(r.Dropped), list(r.Dropped, listed, droppedItem)),

@@ -27,6 +27,8 @@ func sampleFindings() []report.Finding {
 		Title: "The query is built from the caller's `name`",
 		Body: "`name` comes straight from the request, so a quote in it ends the string and the rest runs as SQL. " +
 			"Two callers reach this:\n\n- the login handler, which needs no session and so is open to anyone who can reach the service\n- the admin search",
+		ID: "3f9a1c07", Evidence: []report.Evidence{{Check: "symbol:store/user.go::escape", Expect: "fail"}},
+		Checked:     []string{"the quoted lines are in the file", "`symbol:store/user.go::escape` fails, as the model expected", "a second look did not refute it"},
 		Fix:         "Pass the name as a parameter.",
 		Replacement: new("\trows, err := db.Query(\"SELECT id FROM users WHERE name = ?\", name)"),
 		Excerpt: lines(41, "func find(db *sql.DB, name string) (int, error) {",
@@ -70,6 +72,17 @@ func richReport() *report.Report {
 			{Path: "store/user.go", Status: report.Reviewed}, {Path: "api/delete.go", Status: report.Reviewed},
 			{Path: "go.sum", Status: report.Skipped, Reason: "lockfile"}, {Path: "logo.png", Status: report.Skipped, Reason: "binary"},
 		},
+		Statements: []report.Statement{
+			{Quote: "find keeps its signature", Where: "description", Line: 2, Check: "signature:store/user.go::find::(db *sql.DB, name string)",
+				Expect: "unchanged", Outcome: report.Confirmed, Reason: "it passes at the base and at the head"},
+			{Quote: "It is faster", Where: "description", Line: 3, Outcome: report.NotCheckable, Reason: "the model gave no check for it"},
+		},
+		Refuted: []report.Closed{{Reason: "See `store/user.go:43`. The error is returned first.", Finding: report.Finding{
+			Source: report.FromModel, Severity: report.Blocker, Path: "store/user.go", Side: report.Head, Line: 46, EndLine: 46, Title: "rows may be nil", Body: "A failed query panics.",
+		}}},
+		Resolved: []report.Closed{{Reason: "its evidence no longer holds", Finding: report.Finding{
+			Source: report.FromModel, Severity: report.Concern, Path: "api/list.go", Side: report.Head, Line: 7, EndLine: 7, Title: "The page size is unbounded", ID: "b2d40e55",
+		}}},
 		Guidance: []string{"AGENTS.md", "store/AGENTS.md"},
 		Failures: []string{"the model timed out after 120s; raise the timeout or set a fallback model"},
 		Notes:    []string{"settings came from the base"},
@@ -103,14 +116,17 @@ func reportOf(text string) *report.Report {
 	f := report.Finding{
 		Source: report.Source(text), Rule: text, Severity: report.Severity(text), Path: text, Side: report.Head,
 		Line: 1, EndLine: 1, Column: 2, EndColumn: 4, Title: text, Body: strings.Repeat("word ", 19) + text, Fix: text,
-		Replacement: new(text + "!"), Excerpt: lines(1, text),
+		Replacement: new(text + "!"), Excerpt: lines(1, text), ID: text, Checked: []string{text, "`" + text + "`"},
+		Evidence: []report.Evidence{{Check: text, Expect: text}},
 	}
 	elsewhere := f
 	elsewhere.Path, elsewhere.Where, elsewhere.Severity = "", text, report.Nit
 	return &report.Report{
 		Verdict: report.Verdict(text), Subject: report.Subject{Base: text, Head: text, BaseName: text, HeadName: text},
 		Summary: text, Findings: []report.Finding{f, elsewhere}, Dropped: []report.Dropped{{Title: text, Path: text, Reason: text}},
-		Coverage: []report.Coverage{{Path: text, OldPath: text, Status: report.Status(text), Reason: text}, {Path: text, Status: report.Skipped, Reason: text}},
+		Coverage:   []report.Coverage{{Path: text, OldPath: text, Status: report.Status(text), Reason: text}, {Path: text, Status: report.Skipped, Reason: text}},
+		Statements: []report.Statement{{Quote: text, Where: text, Check: text, Expect: text, Outcome: report.Outcome(text), Reason: text}, {Reason: text}},
+		Refuted:    []report.Closed{{Finding: f, Reason: text}}, Resolved: []report.Closed{{Finding: elsewhere, Reason: text}},
 		Guidance: []string{text}, Failures: []string{text}, Notes: []string{text}, Usage: report.Usage{Calls: 1, Models: []string{text}},
 		Preview: &report.Preview{Model: text, System: text, Calls: []report.PlannedCall{{Paths: []string{text}, Prompt: text}}},
 	}

@@ -27,6 +27,10 @@ func renderText(r *report.Report, opts Options) (string, error) {
 	p.gap()
 	p.fact(bold, "summary", r.Summary)
 	p.gap()
+	p.statements(r.Statements)
+	p.closed("refuted", r.Refuted)
+	p.closed("resolved", r.Resolved)
+	p.gap()
 	p.files(boldYellow, "unread", withStatus(r, report.Unread))
 	p.files(bold, "skipped", withStatus(r, report.Skipped))
 	p.files(bold, "rules only", withStatus(r, report.RulesOnly))
@@ -69,7 +73,7 @@ func (p *page) finding(f report.Finding) {
 
 	p.gap()
 	heading := fmt.Sprintf("%s[%s]: ", cmp.Or(string(f.Severity), "finding"), ruleID(f))
-	p.wrapped(piece{styleOf(f.Severity).colour, heading}, len(margin), bold, strings.Join(strings.Fields(f.Title), " "))
+	p.wrapped(piece{styleOf(f.Severity).colour, heading}, len(margin), bold, oneLine(f.Title))
 	p.line(piece{boldBlue, margin[1:] + "--> "}, piece{plain, pointer(f)}, piece{faint, sideNote(f)})
 	e.source()
 	if strings.TrimSpace(f.Body) != "" {
@@ -93,6 +97,11 @@ func (p *page) finding(f report.Finding) {
 	}
 	if hasEdit(f) {
 		e.edit()
+	}
+	for _, note := range [][2]string{{"checked: ", checked(f)}, {"id: ", f.ID}} {
+		if label := margin + note[0]; note[1] != "" {
+			p.wrapped(piece{faint, label}, len(label), faint, oneLine(note[1]))
+		}
 	}
 }
 
