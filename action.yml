@@ -11,7 +11,7 @@ inputs:
   model_key:
     description: The key for that server.
   model_api:
-    description: openai, azure or anthropic, when the address does not show which.
+    description: openai, openai-responses, azure or anthropic, when the address does not show which.
   mode:
     description: deep, or quick for one pass with no tools.
   prices:
