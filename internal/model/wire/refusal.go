@@ -59,8 +59,8 @@ var (
 	saysTooHigh      = anyOf(`too (large|high|big)`, `at most`, `less than`, `maximum`, `exceed`, `range`, `\d > \d`, `<=`)
 	saysSchema       = anyOf(`response_(format|schema|mime_type)`, `json_schema`, `output.(config|format)`, `structured.output`, `json mode`, `text\.format`)
 	saysUseResponses = anyOf(`(?s)tools.*(/responses|responses api)`)
-	// Ollama, OpenRouter, vLLM, llama.cpp, LiteLLM and others, each in its own words.
-	saysNoTools = anyOf(`(not|n't|that) support (the use of )?(tool|function)`, `enable-auto-tool-choice`, `requires --jinja`,
+	// Ollama, OpenRouter, vLLM, LiteLLM and others, each in its own words.
+	saysNoTools = anyOf(`(not|n't|that) support (the use of )?(tool|function)`, `enable-auto-tool-choice`,
 		`(tools?|tool.(use|calls?|calling)|function.calling)\W{0,3}( is| are)? (not (currently |yet )?(supported|enabled|available)|unsupported)`,
 		`(unsupported|unrecognized|unknown|not support) (request )?(param|argument|field)[^.]{0,60}\Wtools\b`)
 )
@@ -77,7 +77,7 @@ func (e *Endpoint) refusal(resp *http.Response, c complaint) *Refusal {
 	}
 	r := diagnose(status, c)
 	f := &r.failure
-	f.Free = free || f.TooLong != nil || f.NoTools
+	f.Free = free || f.TooLong != nil || f.Free
 	f.Detail = e.withoutKey(c.message)
 
 	switch hint := resp.Header.Get("X-Should-Retry"); {
@@ -103,14 +103,19 @@ func diagnose(status int, c complaint) *Refusal {
 		return &Refusal{failure: model.Failure{Message: err.Error(), TooLong: err}}
 	case status == http.StatusTooManyRequests:
 		return refuse(model.Transient, status, "the provider's rate limit was reached", "try later, or lower ASSAY_PARALLEL")
+	case strings.Contains(c.clues, "tools param requires --jinja"):
+		// llama.cpp says so with a 500, before it does any work.
+		r := refuseTools(status)
+		r.failure.Free = true
+		return r
+	case status >= 500 || status == http.StatusRequestTimeout || status == http.StatusConflict:
+		return refuse(model.Transient, status, "the server failed or is overloaded", "try later, or set ASSAY_FALLBACK_MODELS")
 	case saysUseResponses.MatchString(c.clues):
 		r := refuseTools(status)
 		r.unsupported = ToolsWithReasoning
 		return r
 	case saysNoTools.MatchString(c.clues):
 		return refuseTools(status)
-	case status >= 500 || status == http.StatusRequestTimeout || status == http.StatusConflict:
-		return refuse(model.Transient, status, "the server failed or is overloaded", "try later, or set ASSAY_FALLBACK_MODELS")
 	case saysFiltered.MatchString(c.clues):
 		return refuse(model.Rejected, status, "the provider's content filter refused the prompt", "relax the filter, or try another ASSAY_MODEL")
 	case status == http.StatusForbidden:

@@ -74,6 +74,29 @@ func TestRefusalsGetTheirRemedy(t *testing.T) {
 	}
 }
 
+func TestRefusalsOfTools(t *testing.T) {
+	for _, c := range []struct {
+		status  int
+		says    string
+		noTools bool
+	}{
+		{400, "library/m:latest does not support tools", true},
+		{404, "No endpoints found that support tool use.", true},
+		{400, "'auto' tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set", true},
+		{500, "tools param requires --jinja flag", true},
+		{400, "litellm.UnsupportedParamsError: x does not support parameters: ['tools'], for model=m", true},
+		{400, "Unrecognized request argument supplied: tools", true},
+		{400, "Function calling is not enabled for models/m", true},
+		{400, "`tool calling` is not supported with this model", true},
+		{500, "error parsing tool call: raw='m does not support tools'", false},
+		{400, "this model does not support structured outputs", false},
+	} {
+		if f, _ := refusedWith(t, c.status, saying(c.says)); f.NoTools != c.noTools || f.NoTools && !f.Free {
+			t.Errorf("%d %s: got %+v", c.status, c.says, f)
+		}
+	}
+}
+
 func TestOverflowsNameTheirWindow(t *testing.T) {
 	for _, c := range []struct {
 		status int
