@@ -48,6 +48,8 @@ type Event struct {
 	// Body and At are a comment's text and time.
 	Body string
 	At   time.Time
+	// ReplyTo is the first comment of the thread on the diff that a comment replies in.
+	ReplyTo CommentID
 	// Base is the commit that a Queued commit was built on.
 	Base string
 }

@@ -24,6 +24,8 @@ type Inline struct {
 	// Marker opens its body. It depends on the code and not on a model's wording, so
 	// a later run knows the place again even after its line has moved.
 	Marker safetext.Markdown
+	// ID is a model's finding's, which lasts through edits and renames too.
+	ID string
 }
 
 // inlineComments leaves to the summary every nit, and every finding outside the hunks.
@@ -43,8 +45,8 @@ func inlineComments(findings []report.Finding, change *diff.Change) []Inline {
 		if comment, code := anchor(f, files[f.Path]); code != nil {
 			digest := sha256.Sum256(fmt.Appendf(nil, "%q %t %q %q", f.Path, comment.Removed, f.Rule, code))
 			marker := safetext.Marker(findingMarker, digest[:12])
-			comment.Body = safetext.Join(marker, render.Inline(f))
-			comments = append(comments, Inline{comment, marker})
+			comment.Body = safetext.Join(marker, markID(f.ID), render.Inline(f))
+			comments = append(comments, Inline{comment, marker, f.ID})
 		}
 	}
 	return comments
@@ -82,14 +84,14 @@ func (p *Publisher) earlierInline(ctx context.Context) ([]forge.Comment, error) 
 }
 
 // postInline posts, as one review, the comments that no earlier run has posted.
-func (p *Publisher) postInline(ctx context.Context, plan Plan) error {
-	posted, err := p.earlierInline(ctx)
+func (p *Publisher) postInline(ctx context.Context, plan Plan, threads []forge.Thread) error {
+	posted, err := p.postedBodies(ctx, threads)
 	if err != nil {
 		return err
 	}
 	review := forge.Review{Commit: p.Grant.Head(), RequestChanges: plan.RequestChanges}
 	for _, comment := range plan.Inline {
-		if !slices.ContainsFunc(posted, func(c forge.Comment) bool { return strings.HasPrefix(c.Body, comment.Marker.String()) }) {
+		if !slices.ContainsFunc(posted, comment.postedAs) {
 			review.Comments = append(review.Comments, comment.InlineComment)
 		}
 	}
@@ -97,7 +99,7 @@ func (p *Publisher) postInline(ctx context.Context, plan Plan) error {
 		return nil
 	}
 	review.Body = safetext.Trusted("Assay's summary comment has the verdict and every finding.")
-	err = p.write(inlineAction, fmt.Sprintf("%d comments", len(review.Comments)), review.Body, func() error {
+	err = p.write(inlineAction, fmt.Sprintf("a review of %d", len(review.Comments)), review.Body, func() error {
 		return p.writer.CreateReview(ctx, p.Number, review)
 	})
 	// The forge's diff can differ from git's. Nothing is lost, as the summary has it all.

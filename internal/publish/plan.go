@@ -25,6 +25,10 @@ type Plan struct {
 	RemoveAutomerge bool
 	Inline          []Inline
 	RequestChanges  bool
+	// Resolve holds the ids of the findings whose threads are to be resolved.
+	Resolve []string
+	// Memory replaces the one that the summary carries.
+	Memory *state.Memory
 	// Summary replaces the text of the one sticky comment. Answer is a new comment.
 	Summary, Answer safetext.Markdown
 	Check           forge.CheckResult

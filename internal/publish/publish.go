@@ -84,14 +84,21 @@ func (p *Publisher) Publish(ctx context.Context, plan Plan, last state.Review) e
 	if plan.RemoveAutomerge {
 		err = p.removeAutomerge(ctx, now.Labels)
 	}
+	threads := p.threads(ctx, plan)
 	if len(plan.Inline) > 0 {
-		err = errors.Join(err, p.postInline(ctx, plan))
+		err = errors.Join(err, p.postInline(ctx, plan, threads))
 	}
 	if plan.Answer.Len() > 0 {
 		err = errors.Join(err, p.answer(ctx, plan.Answer))
 	}
+	if plan.Memory != nil {
+		p.Sticky.State.Memory = *plan.Memory
+	}
 	if plan.Summary.Len() > 0 {
 		err = errors.Join(err, p.putFinalSummary(ctx, plan.Summary, last))
+	}
+	if err == nil {
+		err = p.resolve(ctx, plan.Resolve, threads)
 	}
 	if err == nil {
 		err = p.conclude(ctx, plan.Check, plan.CheckText)

@@ -25,6 +25,8 @@ func (l *ledger) note(write string) error { l.writes = append(l.writes, write); 
 
 func (l *ledger) Writer() forge.Writer { return l }
 
+func (l *ledger) ResolveThreads(context.Context, []forge.ThreadID) error { return nil }
+
 func (l *ledger) PullRequest(context.Context, int) (forge.PullRequest, error) {
 	return forge.PullRequest{Head: head, Target: l.target, Labels: []string{automerge}}, nil
 }

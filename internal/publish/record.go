@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strings"
 
 	"assay/internal/audit"
 	"assay/internal/safetext"
@@ -21,6 +22,7 @@ var (
 	checkAction   = action{"conclude check", trust.Check}
 	labelAction   = action{"remove label", trust.RemoveAutomerge}
 	inlineAction  = action{"comment inline", trust.Inline}
+	resolveAction = action{"resolve threads", trust.Resolve}
 	summaryAction = action{"write summary", trust.Summary}
 	answerAction  = action{"answer", trust.Answer}
 )
@@ -39,6 +41,9 @@ func (p Plan) writes() (writes []audit.Write) {
 	}
 	for _, comment := range p.Inline {
 		writes = append(writes, inlineAction.entry(lineName(comment.InlineComment), comment.Body))
+	}
+	if len(p.Resolve) > 0 {
+		writes = append(writes, resolveAction.entry(strings.Join(p.Resolve, " "), safetext.Markdown{}))
 	}
 	if p.Summary.Len() > 0 {
 		writes = append(writes, summaryAction.entry("the sticky comment", p.Summary))

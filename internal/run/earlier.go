@@ -48,6 +48,9 @@ func (r *pullRequestRun) confirmEarlier(ctx context.Context) error {
 // remembered is what later runs learn of this one. A review that failed before it
 // cost anything is left out, since trying it again is free.
 func (r *pullRequestRun) remembered(result Result) state.Review {
+	if r.facts.Dismissing {
+		return r.sticky.State.Last
+	}
 	if r.decision.Outcome != trust.Review || !result.Report.Complete() && result.usage.Calls == 0 {
 		return state.Review{}
 	}

@@ -21,7 +21,8 @@ func Asks(event forge.Event) bool {
 	if event.Kind == forge.Commented {
 		_, isCommand := slash.ParseReview(event.Body)
 		_, accepts := slash.ParseAccept(event.Body)
-		return (isCommand || accepts) && event.Sender.Person
+		_, dismisses := slash.ParseDismiss(event.Body)
+		return (isCommand || accepts || dismisses) && event.Sender.Person
 	}
 	return event.Kind != forge.Irrelevant
 }
@@ -57,6 +58,9 @@ func (r *pullRequestRun) gatherFacts(ctx context.Context) error {
 	if err := r.readSticky(ctx); err != nil {
 		return err
 	}
+	if err := r.gatherDismissal(ctx); err != nil {
+		return err
+	}
 	r.gatherAcceptance()
 	r.gatherTrust(ctx, people)
 	r.nameCheck(ctx, people)
@@ -74,7 +78,10 @@ func (r *pullRequestRun) gatherCommand(ctx context.Context, people *accounts) er
 	f.Requester = people.exact(ctx, r.Event.Sender)
 	f.Command = trust.Approval{By: f.Requester, At: r.Event.At, Commit: r.Event.Head}
 	if command, ok := slash.ParseReview(r.Event.Body); ok {
-		f.Command.Commit = command.Commit
+		f.Rereading, f.Command.Commit = command.Full, command.Commit
+	}
+	if _, f.Dismissing = slash.ParseDismiss(r.Event.Body); f.Dismissing {
+		f.Command = trust.Approval{}
 	}
 	if command, ok := slash.ParseAccept(r.Event.Body); ok {
 		f.Accepting, f.Command.Commit = true, command.Commit

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"assay/internal/audit"
+	"assay/internal/command/followup"
 	"assay/internal/forge"
 	"assay/internal/publish"
 	"assay/internal/report"
@@ -42,6 +43,9 @@ type pullRequestRun struct {
 	decision trust.Decision
 	// proposed is what the requester asks to have accepted, with what already is.
 	proposed state.Accepted
+	// dismissal is what the requester asks to have dismissed.
+	dismissal followup.Dismissal
+	followed  followup.Result
 	// publisher is nil in a run that writes nothing.
 	publisher *publish.Publisher
 }
@@ -50,6 +54,7 @@ type pullRequestRun struct {
 // still holds any report that was made, and that report never passes.
 func (r Runner) PullRequest(ctx context.Context, f forge.Forge, request Request) (Result, error) {
 	run := &pullRequestRun{Runner: r, Request: request, forge: f, key: state.NewKey(r.Host.StateKey, request.Event.Repo), began: time.Now()}
+	run.reviewer = run.followUp
 	result, err := run.through(ctx)
 	if err != nil && result.Report != nil {
 		result.Report.Fail(r.Masker.Mask(err.Error()))
@@ -127,6 +132,9 @@ func (r *pullRequestRun) carryOut(ctx context.Context) (Result, publish.Plan, er
 			return Result{}, publish.Plan{}, err
 		}
 		plan := planner.Review(result.Report, change)
+		if r.followed.Report == result.Report {
+			plan = planner.FollowUp(plan, r.followed.Memory, r.followed.Closed)
+		}
 		if result.claims != nil {
 			style := recheck.Style{FailOn: claimFailOn[result.Settings.FailOn], Mask: r.redactor(ctx), Head: r.facts.Head}
 			plan = planner.Claims(plan, *result.claims, style, r.sticky.Comment.ID != 0)

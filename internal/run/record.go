@@ -19,7 +19,7 @@ func (r *pullRequestRun) recordDecision() error {
 		Kind: audit.Decided, Event: cmp.Or(r.Event.Name, "terminal"), Head: r.facts.Head,
 		Requester: cmp.Or(r.facts.Requester.Login, r.Event.Sender.Login), Author: r.pr.Author.Login,
 		Decision: cmp.Or(string(d.Outcome), "ignore"), Reason: d.Reason, Grant: d.Grant.Names(),
-		VouchedBy: d.VouchedBy, OverriddenBy: d.OverriddenBy,
+		VouchedBy: d.VouchedBy, OverriddenBy: d.OverriddenBy, Dismissed: r.dismissed(),
 	})
 }
 

@@ -29,6 +29,9 @@ type Runner struct {
 	DryRun bool
 	// Unattended is set in CI, where nobody would notice that no model is set.
 	Unattended bool
+
+	// reviewer takes the place of [review.Run] on a pull request.
+	reviewer func(context.Context, review.Job) (*report.Report, error)
 }
 
 // Result is what came of a request.
@@ -108,7 +111,7 @@ func (r Runner) job(s snapshot, settings config.Settings) review.Job {
 	case m.MissingKey != "" && !r.DryRun:
 		job.NoModel = "the model has no key; set " + m.MissingKey + " (a run that Dependabot starts gets only Dependabot's secrets)"
 	default:
-		job.Model = r.modelClient(settings)
+		job.Model = r.ModelClient(settings)
 	}
 	return job
 }

@@ -15,7 +15,7 @@ import (
 
 // countSpend fills in what earlier runs spent, once nothing else stands in a review's way.
 func (r *pullRequestRun) countSpend(ctx context.Context, people *accounts) {
-	if !r.Host.Gate.Caps.Any() || r.outcomeUncapped() != trust.Review {
+	if !r.Host.Gate.Caps.Any() || r.facts.Dismissing || r.outcomeUncapped() != trust.Review {
 		return
 	}
 	spent, err := r.spent(ctx)

@@ -51,9 +51,12 @@ func (r *pullRequestRun) claimRights() claimRights {
 func (r Runner) examine(ctx context.Context, job review.Job, claimsJob claims.Job, rights claimRights, result *Result) error {
 	rechecked, recheckErr := r.recheck(ctx, claimsJob, rights, job.Parser)
 	var err error
-	if r.Host.Warrants.Only {
+	switch {
+	case r.Host.Warrants.Only:
 		result.Report, err = unreviewed(ctx, job)
-	} else {
+	case r.reviewer != nil:
+		result.Report, err = r.reviewer(ctx, job)
+	default:
 		result.Report, err = review.Run(ctx, job)
 	}
 	if err != nil {

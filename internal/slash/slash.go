@@ -10,6 +10,8 @@ import (
 type Review struct {
 	// Commit is the id that was named, in lower case, or empty.
 	Commit string
+	// Full asks that nothing be taken as read.
+	Full bool
 }
 
 // commandLine matches a command and its arguments.
@@ -19,7 +21,10 @@ func commandLine(name string) *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\A(?:[ \t]*\r?\n)* {0,3}/(?:assay[ \t]+)?` + name + `(?:[ \t]+([^\r\n]*))?(?:[\r\n]|\z)`)
 }
 
-var reviewLine = commandLine("review")
+var (
+	reviewLine = commandLine("review")
+	fullWord   = regexp.MustCompile(`(?i)(?:\A|[ \t])(?:--)?full(?:[ \t.,]|\z)`)
+)
 
 // commitWord takes a pasted address too. A word that only resembles an id then fails
 // to match the head, which is safer than reading it as no id.
@@ -31,9 +36,9 @@ func ParseReview(body string) (Review, bool) {
 	if line == nil {
 		return Review{}, false
 	}
-	words := commitWord.FindAllStringSubmatch(line[1], -1)
-	if len(words) == 0 {
-		return Review{}, true
+	command := Review{Full: fullWord.MatchString(line[1])}
+	if words := commitWord.FindAllStringSubmatch(line[1], -1); len(words) > 0 {
+		command.Commit = strings.ToLower(words[len(words)-1][1])
 	}
-	return Review{Commit: strings.ToLower(words[len(words)-1][1])}, true
+	return command, true
 }

@@ -3,6 +3,7 @@ package state
 import (
 	"crypto/hmac"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,7 +12,17 @@ import (
 	"assay/internal/safetext"
 )
 
-const markerName = "assay:state"
+const (
+	markerName   = "assay:state"
+	memoryMarker = "assay:memory"
+)
+
+// signed is what the signature covers.
+type signed struct {
+	State
+	// MemorySum is the SHA-256 of the packed memory, if there is one.
+	MemorySum []byte `json:"memory,omitempty"`
+}
 
 // The reasons why a comment gives no state.
 var (
@@ -47,11 +58,20 @@ func (k Key) Seal(number int, s State) (safetext.Markdown, error) {
 		return safetext.Markdown{}, nil
 	}
 	s.Version = Version
-	encoded, err := json.Marshal(s)
+	packed, err := s.Memory.pack()
 	if err != nil {
 		return safetext.Markdown{}, err
 	}
-	return safetext.Marker(markerName, append(k.sign(number, encoded), encoded...)), nil
+	content, memory := signed{State: s}, safetext.Markdown{}
+	if packed != nil {
+		sum := sha256.Sum256(packed)
+		content.MemorySum, memory = sum[:], safetext.Marker(memoryMarker, packed)
+	}
+	encoded, err := json.Marshal(content)
+	if err != nil {
+		return safetext.Markdown{}, err
+	}
+	return safetext.Join(memory, safetext.Marker(markerName, append(k.sign(number, encoded), encoded...))), nil
 }
 
 // Open returns the state in a comment. It parses nothing that it has not authenticated.
@@ -63,9 +83,33 @@ func (k Key) Open(number int, body string) (State, error) {
 	if !found || !k.Usable() || len(data) < sha256.Size || !hmac.Equal(data[:sha256.Size], k.sign(number, data[sha256.Size:])) {
 		return State{}, ErrInvalid
 	}
-	var s State
-	if err := json.Unmarshal(data[sha256.Size:], &s); err != nil || s.Version != Version {
+	var s signed
+	err := json.Unmarshal(data[sha256.Size:], &s)
+	if err == nil && s.MemorySum != nil {
+		packed, _ := safetext.ReadMarker(memoryMarker, body)
+		if sum := sha256.Sum256(packed); !hmac.Equal(sum[:], s.MemorySum) {
+			return State{}, ErrInvalid
+		}
+		s.Memory, err = unpack(packed)
+	}
+	if err != nil || s.Version != Version {
 		return State{}, errors.New("the comment's state is from a newer release of Assay")
 	}
-	return s, nil
+	return s.State, nil
+}
+
+// Digester returns a function that digests texts for one pull request. It is not safe
+// for concurrent use.
+func (k Key) Digester(number int) func(texts ...string) Digest {
+	mac := hmac.New(sha256.New, k.sign(number, []byte("digests")))
+	var buffer []byte
+	return func(texts ...string) Digest {
+		buffer = buffer[:0]
+		for _, text := range texts {
+			buffer = append(binary.AppendUvarint(buffer, uint64(len(text))), text...)
+		}
+		mac.Reset()
+		mac.Write(buffer)
+		return Digest(binary.BigEndian.Uint64(mac.Sum(buffer[:0])))
+	}
 }

@@ -11,7 +11,7 @@ import (
 const Version = 1
 
 // MaxLength is the room that a sealed state needs in a comment.
-const MaxLength = 22_000
+const MaxLength = 36_000
 
 // mostRuns keeps a state within MaxLength. Older runs live on in its totals.
 const mostRuns = 100
@@ -28,6 +28,8 @@ type State struct {
 	Accepted Accepted `json:"accepted,omitzero"`
 	// NoInline is set while the pull request is known to have no inline comment of Assay's.
 	NoInline bool `json:"no_inline,omitempty"`
+	// Memory has a marker of its own, which an earlier release passes over.
+	Memory Memory `json:"-"`
 }
 
 // Review is a published review.

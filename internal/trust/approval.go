@@ -17,11 +17,13 @@ const (
 	covers
 )
 
+func (a Account) maintains() bool { return a.Person && a.Permission == forge.CanWrite }
+
 func (f Facts) standing(a Approval) standing {
 	switch {
 	case a.By.Login == "":
 		return absent
-	case !a.By.Person || a.By.Permission != forge.CanWrite:
+	case !a.By.maintains():
 		return notAMaintainer
 	case !strings.HasPrefix(f.Head, a.Commit):
 		return otherCommit

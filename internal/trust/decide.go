@@ -44,6 +44,11 @@ func Decide(p Policy, f Facts) Decision {
 	if d.Outcome == Review && f.Trigger != Queued {
 		d.Grant.capabilities = append(d.Grant.capabilities, claimCapabilities(p, f)...)
 	}
+	if f.Rereading && f.Requester.maintains() && d.Grant.Allows(Spend) {
+		d.Grant.capabilities = append(d.Grant.capabilities, Reread)
+	} else if f.Rereading && d.Grant.Allows(Spend) {
+		d.Warnings = append(d.Warnings, "only someone with write permission can have everything read again")
+	}
 	d.Warnings = append(d.Warnings, p.Warnings(f)...)
 	if f.standing(f.Override) == covers {
 		d.OverriddenBy = f.Override.By.Login
@@ -67,6 +72,9 @@ func decide(p Policy, f Facts) Decision {
 	}
 	if f.Trigger == Queued {
 		return Decision{Outcome: Review, Reason: "the merge queue gets the rules alone", Grant: granting(Check)}
+	}
+	if f.Dismissing {
+		return decideDismissal(p, f)
 	}
 	if f.Trigger == Commanded && !strings.HasPrefix(f.Head, f.Command.Commit) {
 		return reply("the commit that you named is not this pull request's head", vouchRemedy(f))
@@ -210,7 +218,7 @@ func granting(capabilities ...Capability) Grant { return Grant{capabilities: cap
 func grantFor(action Action, trusted bool) Grant {
 	g := granting(Spend, Check, Summary, RemoveAutomerge)
 	if trusted {
-		g.capabilities = append(g.capabilities, Inline)
+		g.capabilities = append(g.capabilities, Inline, Resolve)
 	}
 	if g.reduced = action != Full; !g.reduced {
 		g.capabilities = append(g.capabilities, Tools, Patches)
@@ -225,7 +233,7 @@ func reply(reason, remedy string) Decision {
 // refuse never lets a request that is turned down cost a head its verdict.
 func refuse(f Facts, reason, remedy string) Decision {
 	switch {
-	case !f.Earlier.Reviewed:
+	case !f.Earlier.Reviewed && !f.CheckTaken:
 		return Decision{Outcome: Deny, Reason: reason, Remedy: remedy, Grant: granting(Check, Summary)}
 	case f.Trigger == Commanded:
 		return reply(reason, remedy)

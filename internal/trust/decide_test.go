@@ -84,9 +84,9 @@ func decideAfter(steps ...step) Decision {
 }
 
 const (
-	full        = "review: spend check summary remove-automerge inline-comments tools patches execute head-claims"
-	noExecution = "review: spend check summary remove-automerge inline-comments tools patches"
-	commentOnly = "review: spend check summary remove-automerge inline-comments"
+	full        = "review: spend check summary remove-automerge inline-comments resolve-threads tools patches execute head-claims"
+	noExecution = "review: spend check summary remove-automerge inline-comments resolve-threads tools patches"
+	commentOnly = "review: spend check summary remove-automerge inline-comments resolve-threads"
 	summaryOnly = "review: spend check summary remove-automerge"
 	rulesOnly   = "review: check"
 	denied      = "deny: check summary"

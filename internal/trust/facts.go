@@ -40,9 +40,16 @@ type Facts struct {
 	Command, Label, Override Approval
 	// Accepting is set when the command accepts claims, and Acceptable when they can be kept.
 	Accepting, Acceptable bool
+	// Dismissing is set when the command dismisses findings, and Dismissable when each is
+	// a model's, and known. Such a command is no approval, so Command stays zero.
+	Dismissing, Dismissable bool
+	// Rereading is set when the command asks that everything be read again.
+	Rereading bool
 
 	// Earlier is the last review of this same head.
 	Earlier Earlier
+	// CheckTaken is set when the commit has a verdict, or will soon, perhaps from another pull request.
+	CheckTaken bool
 	// Spent is nil when it could not be counted.
 	Spent *Spent
 }

@@ -20,10 +20,14 @@ const (
 	HeadClaims Capability = "head-claims"
 	// Accept records the requester's acceptance of claims.
 	Accept Capability = "accept-claims"
+	// Dismiss records the requester's dismissal of findings. Reread takes nothing as read.
+	Dismiss Capability = "dismiss"
+	Reread  Capability = "reread"
 
 	Check           Capability = "check"
 	Summary         Capability = "summary"
 	Inline          Capability = "inline-comments"
+	Resolve         Capability = "resolve-threads"
 	RemoveAutomerge Capability = "remove-automerge"
 	Answer          Capability = "answer"
 )

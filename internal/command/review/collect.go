@@ -24,10 +24,7 @@ const (
 
 // collect puts into the report those findings that survive every check.
 func collect(ctx context.Context, job Job, answers []answer, sent map[*diff.File]bool, r *report.Report) error {
-	c := collector{
-		ctx: ctx, report: r, index: evidence.NewIndex(job.Change, sent), clean: &cleaner{ctx: ctx, secrets: job.Secrets},
-		checker: &evidence.Checker{Forms: job.Checkers, Head: job.Head, Base: job.Base, Parser: job.Parser, Hidden: withheld(job)},
-	}
+	c := newCollector(ctx, job, sent, r)
 	findings := c.findings(answers)
 	statements := c.statements(answers)
 	r.Summary = c.summary(answers)
@@ -49,15 +46,6 @@ func collect(ctx context.Context, job Job, answers []answer, sent map[*diff.File
 	return ctx.Err()
 }
 
-// withheld marks the files that no model is shown.
-func withheld(job Job) func(string) bool {
-	private := map[string]bool{}
-	for _, file := range job.Change.Files {
-		private[file.Path] = file.Private != ""
-	}
-	return func(path string) bool { return private[path] || job.Settings.Repo.Ignore.Match(path) }
-}
-
 // collector checks a model's answers, and records what it drops.
 type collector struct {
 	ctx     context.Context
@@ -65,6 +53,13 @@ type collector struct {
 	index   *evidence.Index
 	checker *evidence.Checker
 	clean   *cleaner
+}
+
+func newCollector(ctx context.Context, job Job, sent map[*diff.File]bool, r *report.Report) collector {
+	return collector{
+		ctx: ctx, report: r, index: evidence.NewIndex(job.Change, sent), clean: &cleaner{ctx: ctx, secrets: job.Secrets},
+		checker: &evidence.Checker{Forms: job.Checkers, Head: job.Head, Base: job.Base, Parser: job.Parser},
+	}
 }
 
 func (c collector) drop(title, path string, why error) {

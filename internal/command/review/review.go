@@ -91,7 +91,7 @@ func Run(ctx context.Context, job Job) (*report.Report, error) {
 		return nil, err
 	}
 
-	if job.Model != nil && job.AlreadyRead != nil {
+	if job.AlreadyRead != nil {
 		toRead = slices.DeleteFunc(toRead, func(file *diff.File) bool {
 			read := job.AlreadyRead(file)
 			if read {
@@ -104,6 +104,7 @@ func Run(ctx context.Context, job Job) (*report.Report, error) {
 	switch {
 	case len(job.Change.Files) == 0:
 		r.Note("there is nothing to review: the head does not differ from the base")
+	case job.AlreadyRead != nil && len(toRead) == 0:
 	case job.Model == nil && job.RulesOnly:
 		cover(r, toRead, report.RulesOnly, "no model read it")
 		r.Note("no model read the change: " + job.NoModel)

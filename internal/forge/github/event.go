@@ -48,18 +48,24 @@ type envelope struct {
 // payload is the parts of the triggers' payloads that Assay reads.
 type payload struct {
 	envelope
-	Sender      *gh.User         `json:"sender"`
-	PullRequest *gh.PullRequest  `json:"pull_request"`
-	Label       *gh.Label        `json:"label"`
-	Issue       *gh.Issue        `json:"issue"`
-	Comment     *gh.IssueComment `json:"comment"`
-	WorkflowRun *gh.WorkflowRun  `json:"workflow_run"`
-	MergeGroup  *gh.MergeGroup   `json:"merge_group"`
+	Sender      *gh.User        `json:"sender"`
+	PullRequest *gh.PullRequest `json:"pull_request"`
+	Label       *gh.Label       `json:"label"`
+	Issue       *gh.Issue       `json:"issue"`
+	Comment     anyComment      `json:"comment"`
+	WorkflowRun *gh.WorkflowRun `json:"workflow_run"`
+	MergeGroup  *gh.MergeGroup  `json:"merge_group"`
 	Inputs      struct {
 		PR       input `json:"pr"`
 		PRNumber input `json:"pr_number"`
 		SHA      input `json:"sha"`
 	} `json:"inputs"`
+}
+
+// anyComment is a comment on the conversation or the diff.
+type anyComment struct {
+	gh.IssueComment
+	InReplyTo forge.CommentID `json:"in_reply_to_id"`
 }
 
 // ParseEvent reads the payload of the event called name. A payload that lacks what its
@@ -128,7 +134,7 @@ func (p payload) issueComment() (forge.Event, error) {
 
 func (p payload) diffComment() (forge.Event, error) {
 	event, err := p.comment(p.PullRequest.GetNumber())
-	event.Fork = !isSameRepo(p.PullRequest)
+	event.Fork, event.ReplyTo = !isSameRepo(p.PullRequest), p.Comment.InReplyTo
 	return event, err
 }
 

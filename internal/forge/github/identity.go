@@ -111,22 +111,12 @@ func (c *Client) askKind(ctx context.Context) (account, error) {
 
 // askBot uses GraphQL, as no REST route names an installation token's account.
 func (c *Client) askBot(ctx context.Context) (string, error) {
-	// Enterprise Server has /api/graphql beside /api/v3.
-	address := strings.TrimSuffix(strings.TrimSuffix(c.api.BaseURL(), "/"), "/v3") + "/graphql"
-	req, err := c.api.NewRequest(ctx, http.MethodPost, address, struct {
-		Query string `json:"query"`
-	}{"query{viewer{login}}"})
-	if err != nil {
+	var answer struct{ Viewer struct{ Login string } }
+	if err := c.graphQL(ctx, "query{viewer{login}}", nil, &answer); err != nil && !errors.Is(err, errGraphQL) {
 		return "", err
 	}
-	var answer struct {
-		Data struct{ Viewer struct{ Login string } }
-	}
-	if _, err := c.api.Do(req, &answer); err != nil {
-		return "", err
-	}
-	if answer.Data.Viewer.Login == "" {
+	if answer.Viewer.Login == "" {
 		return "", errNameless
 	}
-	return botLogin(answer.Data.Viewer.Login), nil
+	return botLogin(answer.Viewer.Login), nil
 }

@@ -109,15 +109,6 @@ func (s *Server) getUser(c *call) answer {
 	return answer{body: c.user.json()}
 }
 
-func (s *Server) graphQL(c *call) answer {
-	var request struct{ Query string }
-	if !s.decode(c, &request) || strings.TrimPrefix(strings.Join(strings.Fields(request.Query), ""), "query") != "{viewer{login}}" {
-		s.t.Errorf("githubtest: unknown GraphQL query %q", request.Query)
-		return answer{body: object{"errors": []object{{"message": "Parse error"}}}}
-	}
-	return answer{body: object{"data": object{"viewer": object{"login": c.user.Login}}}}
-}
-
 var (
 	roleNames  = [...]string{"", "read", "triage", "write", "maintain", "admin"}
 	roleLevels = [...]string{"none", "read", "read", "write", "write", "admin"}

@@ -19,6 +19,9 @@ type Comment struct {
 	// Side is "LEFT" or "RIGHT". StartLine is 0 unless the comment spans lines.
 	Commit, Path, Side string
 	StartLine, Line    int
+	// ReplyTo is the first comment of its thread, and Resolved is set on that one.
+	ReplyTo  int64
+	Resolved bool
 
 	pr   *PullRequest
 	user *User
@@ -112,6 +115,9 @@ func (c *Comment) json() object {
 	}
 	comment["pull_request_url"], comment["commit_id"] = c.pr.address("pulls"), c.Commit
 	comment["path"], comment["side"], comment["line"] = c.Path, c.Side, c.Line
+	if c.ReplyTo != 0 {
+		comment["in_reply_to_id"] = c.ReplyTo
+	}
 	return comment
 }
 
