@@ -81,3 +81,6 @@ func macroWords(body Node, yield func(int, int) bool) bool {
 	}
 	return true
 }
+
+// Root is the whole file's syntax.
+func (o *Outline) Root() Node { return Node{tree: o.tree} }
