@@ -72,7 +72,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(a.reviewCommand(), a.actionCommand(), a.configCommand(), a.auditCommand())
 	a.masker.Add(a.env.Secrets()...)
 	root.AddCommand(warrantcmd.New(warrantcmd.Options{
-		Env: a.env, Out: a.console.out, Err: a.console.err, In: os.Stdin, Mask: a.masker.Mask, Version: Version(),
+		Env: a.env, Out: a.console.out, Err: a.console.err, In: os.Stdin, Mask: a.masker.Mask, Version: Version(), Draft: a.draftJob,
 	}))
 	return root
 }

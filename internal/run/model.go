@@ -6,10 +6,11 @@ import (
 	"assay/internal/model"
 	"assay/internal/model/anthropic"
 	"assay/internal/model/openai"
+	"assay/internal/model/responses"
 )
 
-// modelClient gives a run its one client, and so its one ceiling.
-func (r Runner) modelClient(settings config.Settings) *model.Client {
+// ModelClient gives a run its one client, and so its one ceiling.
+func (r Runner) ModelClient(settings config.Settings) *model.Client {
 	m := settings.Model
 	return model.NewClient(model.Options{
 		Routes: routes(m, m.Names()...), Budget: budget.New(settings.Ceiling), Timeout: m.Timeout, Retries: m.Retries,
@@ -25,11 +26,16 @@ func routes(m config.Model, names ...string) (list []model.Route) {
 }
 
 func provider(m config.Model, name string) model.Provider {
-	if m.API == config.Anthropic {
-		return anthropic.New(anthropic.Options{BaseURL: m.URL, Key: m.Key, Model: name, Temperature: m.Temperature})
-	}
-	return openai.New(openai.Options{
+	opts := openai.Options{
 		BaseURL: m.URL, Key: m.Key, Model: name, Azure: m.API == config.Azure,
 		Temperature: m.Temperature, ReasoningEffort: m.ReasoningEffort,
-	})
+	}
+	switch m.API {
+	case config.Anthropic:
+		return anthropic.New(anthropic.Options{BaseURL: m.URL, Key: m.Key, Model: name, Temperature: m.Temperature})
+	case config.OpenAIResponses:
+		return responses.New(opts)
+	default:
+		return openai.New(opts)
+	}
 }
