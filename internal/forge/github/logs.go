@@ -33,11 +33,15 @@ func (c *Client) JobLog(ctx context.Context, id forge.CheckID) (string, error) {
 	if err != nil {
 		return "", read.failed(err, c.token)
 	}
-	if address.Scheme != "https" && (address.Scheme != "http" || !strings.HasPrefix(c.api.BaseURL(), "http:")) || address.User != nil {
+	if !isLogAddress(address, c.api.BaseURL()) {
 		return "", read.failed(errors.New("GitHub keeps it at an address that is not plain https"), c.token)
 	}
 	log, err := download(ctx, address)
 	return endOfLog(log), read.failed(err, c.token)
+}
+
+func isLogAddress(address *url.URL, api string) bool {
+	return address.User == nil && (address.Scheme == "https" || address.Scheme == "http" && strings.HasPrefix(api, "http:"))
 }
 
 // download has a client of its own, which knows no credential: the address is signed.
