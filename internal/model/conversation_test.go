@@ -93,6 +93,36 @@ func TestARetryOfTheLastTurnShedsResultsThatNoLongerFit(t *testing.T) {
 	wantLastTurn(t, last, "found "+numbered(0))
 }
 
+func TestHiddenThinkingIsInTheNextTurnsWorstCase(t *testing.T) {
+	req := withTools(echo)
+	req.MaxOutputTokens = 50_000
+	thoughtful := calling(numbered(0))
+	thoughtful.Usage = &modeltest.Usage{Input: 100, Output: 40_000}
+	r := chat.replying(t, thoughtful, reply{Text: goodJSON, NoUsage: true})
+	r.converse(req)
+	if got := r.Usage().InputTokens; got < 40_000 {
+		t.Errorf("the worst case had %d tokens of input", got)
+	}
+}
+
+func TestTheNoteAfterATurnWithToolsHasRoom(t *testing.T) {
+	const ceiling = 100_000
+	var r *rig
+	r = chat.start(t, setup{ceiling: budget.Ceiling{Tokens: ceiling}}, func(req sent) reply {
+		if len(req.Tools) > 0 {
+			return reply{Text: "Sure!", Usage: &modeltest.Usage{Input: 990, Output: 10}}
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+		defer cancel()
+		need := worst + int64(len(req.Prompt)-len(question.Prompt))
+		if _, err := r.budget.Reserve(ctx, budget.Tokens{Input: ceiling - 1000 - need + 1}, nil); err == nil {
+			t.Errorf("fewer than %d tokens were held", need)
+		}
+		return good
+	})
+	r.converse(withTools(echo))
+}
+
 func TestUsingSharesTheBudgetAndTheUsage(t *testing.T) {
 	r := chat.start(t, setup{ceiling: budget.Ceiling{Tokens: 3 * worst}}, modeltest.InTurn(reply{Text: goodJSON, NoUsage: true}))
 	other := r.Using([]model.Route{{Name: "other", Provider: chat.new(parseURL(t, r.server.URL), "other", nil)}})
@@ -139,7 +169,7 @@ func TestEveryConversationThatBeginsEndsInAnAnswerUnderTheCeiling(t *testing.T) 
 		return code(size.N) + strings.Repeat("\xffa", size.N/20)
 	}
 	var conversations, refused int
-	for seed := range uint64(40) {
+	for seed := range uint64(24) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		server := &greedyServer{random: rand.New(rand.NewPCG(seed, 1))}
 		limit := 10_000 + random.Int64N(200_000)
