@@ -76,3 +76,27 @@ func TestParseAccept(t *testing.T) {
 		}
 	}
 }
+
+func TestParseDismiss(t *testing.T) {
+	for body, want := range map[string]string{
+		"/dismiss 0A0A0A0A": `[0a0a0a0a] "" true`,
+		"/assay dismiss `0a0a0a0a`, 1b1b1b1b: on purpose": `[0a0a0a0a 1b1b1b1b] "on purpose" true`,
+		"/dismiss see 0a0a0a0a \r\nMore.":                 `[] "see 0a0a0a0a" true`,
+		"/dismiss 0a0a0a0a0":                              `[] "0a0a0a0a0" true`,
+		"> /dismiss 0a0a0a0a":                             `[] "" false`,
+		"/dismissed 0a0a0a0a":                             `[] "" false`,
+	} {
+		command, ok := ParseDismiss(body)
+		if got := fmt.Sprintf("%v %q %t", command.IDs, command.Reason, ok); got != want {
+			t.Errorf("%q: got %s, want %s", body, got, want)
+		}
+	}
+}
+
+func TestOnlyTheWordFullAsksForEverything(t *testing.T) {
+	for body, want := range map[string]bool{"/review Full": true, "/review 0a0a0a0 full": true, "/review careful": false, "/review\nfull": false} {
+		if command, _ := ParseReview(body); command.Full != want {
+			t.Errorf("%q: got %+v", body, command)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package state
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"reflect"
 	"strconv"
@@ -63,7 +64,28 @@ func TestStateOpensNowhereElse(t *testing.T) {
 	}
 }
 
+func TestAMemoryIsBoundedHoweverWellItPacks(t *testing.T) {
+	large := State{Memory: Memory{Summary: strings.Repeat("a", mostInflatedBytes)}}
+	if _, err := key.Seal(7, large); err == nil || large.Memory.Fits() {
+		t.Error("it fits")
+	}
+}
+
+func TestADigestDependsOnTheKeyThePullRequestAndEachText(t *testing.T) {
+	digest := key.Digester(7)
+	for _, other := range []Digest{digest("a", "bc"), key.Digester(8)("ab", "c"), NewKey("another", "owner/repo").Digester(7)("ab", "c")} {
+		if other == digest("ab", "c") {
+			t.Error("two digests are the same")
+		}
+	}
+}
+
 func TestNoEditChangesAState(t *testing.T) {
+	sample := sample
+	sample.Memory = Memory{Summary: "A change.", Read: []Reading{{Shape: 1, Diffs: []byte("12345678")}}}
+	if got, err := key.Open(7, seal(t, sample)); err != nil || !reflect.DeepEqual(got, sample) {
+		t.Fatalf("got %+v, %v", got, err)
+	}
 	body := seal(t, sample)
 	for i := range body {
 		for _, edited := range []string{body[:i] + "A" + body[i+1:], body[:i] + body[i+1:], body[:i]} {
@@ -100,6 +122,10 @@ func TestManyRunsKeepTheirTotalInBoundedRoom(t *testing.T) {
 	}
 	if _, fits := s.Accepted.With("head", "l", []string{"one more"}); fits || len(s.Accepted.For("head")) != MostAccepted || s.Accepted.For("next") != nil {
 		t.Errorf("accepted = %v", s.Accepted)
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for next := s.Memory; next.Fits(); next.Summary += strconv.FormatUint(random.Uint64(), 36) {
+		s.Memory = next
 	}
 	if size := len(seal(t, s)); size > MaxLength {
 		t.Errorf("the marker has %d characters", size)

@@ -49,6 +49,14 @@ func commanded(a Account, at time.Time, commit string) step {
 	return func(_ *Policy, f *Facts) { f.Trigger, f.Requester, f.Command = Commanded, a, Approval{a, at, commit} }
 }
 
+func dismissing(a Account) step {
+	return func(_ *Policy, f *Facts) {
+		f.Trigger, f.Requester, f.Dismissing, f.Dismissable = Commanded, a, true, true
+	}
+}
+
+func rereading(_ *Policy, f *Facts) { f.Rereading = true }
+
 func reviewed(at time.Time, complete bool) step {
 	return func(_ *Policy, f *Facts) { f.Earlier = Earlier{true, complete, at} }
 }
@@ -169,6 +177,13 @@ func TestThePolicy(t *testing.T) {
 		{"a maintainer accepts a claim", commentOnly + " accept-claims", []step{outsider, commanded(privateMember, after, head), accepting}},
 		{"... by a short id", answered, []step{commanded(privateMember, after, head[:7]), accepting}},
 		{"... without write permission", answered, []step{commanded(member, after, head), accepting}},
+		{"a maintainer dismisses", "review: dismiss check summary resolve-threads", []step{outsider, dismissing(privateMember), reviewed(after, true)}},
+		{"... on a head with no review", answered, []step{dismissing(privateMember), labelled(privateMember, after), gateOff}},
+		{"... without write permission", answered, []step{dismissing(member), reviewed(after, true)}},
+		{"... in a job for warrants alone", ignored, []step{dismissing(privateMember), reviewed(after, true), free}},
+		{"a stranger dismisses", ignored, []step{outsider, dismissing(stranger), reviewed(after, true)}},
+		{"a maintainer has all read again", full + " reread", []step{commanded(privateMember, after, ""), rereading}},
+		{"... without write permission", full, []step{commanded(member, after, ""), rereading}},
 		{"a stranger accepts a claim", ignored, []step{outsider, commanded(stranger, after, head), accepting, free}},
 	} {
 		d := decideAfter(c.steps...)

@@ -54,7 +54,9 @@ func Instructions(ctx context.Context, job Job) (map[*diff.File]string, error) {
 func CheckAgain(ctx context.Context, job Job, earlier []report.Statement, r *report.Report) ([]report.Finding, error) {
 	var said answer
 	for _, s := range earlier {
-		if !slices.ContainsFunc(r.Statements, func(fresh report.Statement) bool { return fresh.Check == s.Check && evidence.Same(fresh.Quote, s.Quote) }) {
+		if !slices.ContainsFunc(r.Statements, func(fresh report.Statement) bool {
+			return fresh.Check == s.Check && evidence.Same(fresh.Quote, s.Quote)
+		}) {
 			said.Claims = append(said.Claims, evidence.Translation{Quote: s.Quote, Check: s.Check, Expect: s.Expect})
 		}
 	}
