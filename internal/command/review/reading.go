@@ -129,7 +129,9 @@ func (rd *reading) settle(o outcome) {
 	tooLong, isTooLong := errors.AsType[*model.TooLongError](o.err)
 	switch {
 	case o.err == nil:
-		rd.done = append(rd.done, o)
+		if rd.done = append(rd.done, o); o.stats.ToolsRefused {
+			rd.report.Note("the model or its server refused tools, so it read the change without them")
+		}
 		rd.escalate(o)
 	case isTooLong && tooLong.Excess != model.AnswerCut && rd.shed(o.group):
 	case isTooLong && tooLong.Excess == model.AnswerCut && o.group.cutShort < mostCutShort && len(o.group.pieces) > 1:
