@@ -97,6 +97,10 @@ func TestWhatCountsAsALink(t *testing.T) {
 			t.Errorf("%q links %v, want %v", text, got, want)
 		}
 	}
+}
+
+func TestAnotherRepositorysIssueIsNoLink(t *testing.T) {
+	repo := home{"octo/demo", "example.test/octo/demo"}
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[a-z ]{0,9} (a|octo)/[a-c]{1,4}#[1-9]{1,5} [a-z ]{0,9}`).Draw(t, "text")
 		if got := links(text, repo); got != nil {
