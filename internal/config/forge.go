@@ -22,9 +22,9 @@ type GitHub struct {
 
 // Publishing says what Assay's writes look like.
 type Publishing struct {
-	CheckName      string
+	CheckName string
 	// CheckBranches are the targets, besides the default branch, where a stranger's change gets that name.
-	CheckBranches []string
+	CheckBranches  []string
 	MaxInline      int
 	RequestChanges bool
 	// Marker opens the summary, and Markers are all that an earlier one may begin with.
