@@ -115,7 +115,7 @@ func (r *Repo) Scan(ctx context.Context, query Names, found func(name string, ma
 
 	lines, lastSeen := 0, make([]int, len(query.Names))
 	search := git.Search{Files: files, Texts: query.Names, Words: true}
-	return r.search(ctx, query.Side, PlaceOf(query.Near...), search, func(path string, number int, line []byte) bool {
+	cut, err = r.search(ctx, query.Side, PlaceOf(query.Near...), search, func(path string, number int, line []byte) bool {
 		lines++
 		for start, end := 0, 0; start < len(line); start = end + 1 {
 			for end = start; end < len(line) && IsNameByte(line[end]); end++ {
@@ -127,6 +127,10 @@ func (r *Repo) Scan(ctx context.Context, query Names, found func(name string, ma
 		}
 		return true
 	})
+	if cut {
+		r.partial.Store(true)
+	}
+	return cut, err
 }
 
 // IsName reports whether Scan can search for text.

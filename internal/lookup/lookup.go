@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -53,6 +54,7 @@ type Repo struct {
 	parser  *syntax.Parser
 	hidden  func(path string) bool
 	changed []string
+	partial atomic.Bool
 }
 
 type side struct {
@@ -72,6 +74,9 @@ func New(options Options) *Repo {
 	}
 	return r
 }
+
+// Partial reports whether any Scan so far could not cover every file.
+func (r *Repo) Partial() bool { return r.partial.Load() }
 
 // Read returns a file's text, passed through [diff.Clean]. The error is [fs.ErrNotExist]
 // for whatever is not a regular, visible file of that commit.

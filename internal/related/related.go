@@ -1,9 +1,12 @@
 // Package related chooses the code outside a diff that a reviewer would look up.
+//
+// The changed lines give leads: names, each with a weight. One search finds the files
+// that hold them, and the likeliest are parsed. A lead's weight is then shared among the
+// passages that define or use it, so a rare name counts for much and a common one for little.
 package related
 
 import (
 	"context"
-	"strings"
 
 	"assay/internal/diff"
 	"assay/internal/lookup"
@@ -17,19 +20,39 @@ type Snippet struct {
 	Text, Why string
 }
 
-// Find returns snippets, best first, that fit the budget.
-func Find(_ context.Context, _ *lookup.Repo, files []*diff.File, budgetBytes int) (found []Snippet, err error) {
-	for _, file := range files {
-		if file.Content != diff.Text || file.Private != "" || len(file.Hunks) == 0 {
-			continue
-		}
-		if first := file.Hunks[0].Lines[0].New; first > 1 {
-			from := max(1, first-20)
-			text := strings.Join(diff.SplitLines(file.New)[from-1:first-1], "\n") + "\n"
-			if budgetBytes -= len(text); budgetBytes >= 0 {
-				found = append(found, Snippet{file.Path, from, first - 1, text, "lines near the change"})
-			}
-		}
+// finder is the state of one Find.
+type finder struct {
+	repo *lookup.Repo
+	// sources are the files that were read, the changed ones first.
+	sources []*source
+	// origins are the changed files, deleted ones included.
+	origins []string
+	near    lookup.Place
+	// mentioned holds every word of the changed files, and so the names of what they import.
+	mentioned map[string]bool
+	leads     leads
+	// spread is how many files of the repository hold each name.
+	spread   map[string]int
+	passages []*passage
+	// parseBytes is what may still be parsed.
+	parseBytes int
+}
+
+// Find returns snippets, best first, whose text fits the budget. None repeats a line of
+// the hunks or of another. [lookup.Repo.Partial] tells whether its search covered everything.
+func Find(ctx context.Context, repo *lookup.Repo, files []*diff.File, budgetBytes int) ([]Snippet, error) {
+	if budgetBytes <= 0 {
+		return nil, nil
 	}
-	return found, nil
+	f := &finder{repo: repo, mentioned: map[string]bool{}, leads: leads{}, spread: map[string]int{}, parseBytes: maxChangedBytes}
+	if err := f.readChange(ctx, files); err != nil {
+		return nil, err
+	}
+	if err := f.readCandidates(ctx, files, budgetBytes); err != nil {
+		return nil, err
+	}
+	f.follow(f.leads)
+	f.follow(f.furtherLeads())
+	f.addNeighbours()
+	return fit(f.passages, budgetBytes), context.Cause(ctx)
 }
