@@ -69,7 +69,7 @@ func (a *app) root() *cobra.Command {
 	root.SetVersionTemplate("assay {{.Version}}\n")
 	root.SetFlagErrorFunc(suggestFlag)
 	root.PersistentFlags().StringVar(&a.hostFile, "config", "", "the host's settings `file` (default ~/.config/assay/config.toml)")
-	root.AddCommand(a.reviewCommand(), a.actionCommand(), a.configCommand(), a.auditCommand())
+	root.AddCommand(a.reviewCommand(), a.actionCommand(), a.configCommand(), a.auditCommand(), a.evalCommand())
 	a.masker.Add(a.env.Secrets()...)
 	root.AddCommand(warrantcmd.New(warrantcmd.Options{
 		Env: a.env, Out: a.console.out, Err: a.console.err, In: os.Stdin, Mask: a.masker.Mask, Version: Version(), Draft: a.draftJob,
