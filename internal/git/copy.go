@@ -55,12 +55,20 @@ func isPlainPath(name string) bool {
 
 // Paths lists every file, symlink and submodule of the commit. It fetches nothing.
 func (t *Tree) Paths(ctx context.Context) ([]string, error) {
-	files, err := t.list(ctx)
-	paths := make([]string, len(files))
-	for i, file := range files {
-		paths[i] = file.name
-	}
+	paths, _, err := t.PathsAndLinks(ctx)
 	return paths, err
+}
+
+// PathsAndLinks is like Paths, and also says which of them are symlinks.
+func (t *Tree) PathsAndLinks(ctx context.Context) (paths, links []string, err error) {
+	files, err := t.list(ctx)
+	paths = make([]string, len(files))
+	for i, file := range files {
+		if paths[i] = file.name; file.mode == diff.Symlink {
+			links = append(links, file.name)
+		}
+	}
+	return paths, links, err
 }
 
 // CopyTo writes the commit's files into an empty folder as git stores them, with no

@@ -22,6 +22,7 @@ const (
 // Tree reads the files of one commit. It loads only the folders that it is asked
 // about, so its cost does not grow with the repository.
 type Tree struct {
+	store    *Store
 	git      runner
 	objects  *objectReader
 	upstream *upstream
@@ -38,7 +39,7 @@ type entry struct {
 
 // Tree returns the files of a commit.
 func (s *Store) Tree(commit ID) *Tree {
-	return &Tree{git: s.git, objects: s.objects, upstream: s.upstream, root: commit, folders: map[ID]map[string]entry{}}
+	return &Tree{store: s, git: s.git, objects: s.objects, upstream: s.upstream, root: commit, folders: map[ID]map[string]entry{}}
 }
 
 // ReadFile returns a file's content. The error is [fs.ErrNotExist] only when the

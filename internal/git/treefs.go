@@ -74,6 +74,20 @@ func (f treeFS) Open(name string) (fs.File, error) {
 	return openFile{content, info}, nil
 }
 
+// ReadAhead reads the first of some files together, and returns how many it took.
+// Whatever goes wrong, opening the file tells.
+func (f treeFS) ReadAhead(names []string) int {
+	names = names[:min(len(names), prefetchCount)]
+	var blobs []string
+	for _, name := range names {
+		if found, err := f.links.tree.lookup(name); err == nil && isFile(found.mode) {
+			blobs = append(blobs, string(found.id))
+		}
+	}
+	_ = f.links.tree.objects.prefetch(blobs)
+	return len(names)
+}
+
 type openFile struct {
 	io.ReadCloser
 	info fs.FileInfo

@@ -62,7 +62,7 @@ func (a *app) revalidate(ctx context.Context, f revalidateFlags) error {
 	if in.Checkers, err = a.checkers(w, f.deny); err != nil {
 		return err
 	}
-	if in.Paths, err = a.walk(ctx, w); err != nil {
+	if in.Paths, in.Links, err = a.walk(ctx, w); err != nil {
 		return err
 	}
 
@@ -76,6 +76,10 @@ func (a *app) revalidate(ctx context.Context, f revalidateFlags) error {
 	result, err := recheck.Run(ctx, in)
 	if err != nil {
 		return err
+	}
+	// A claim's text can give away a credential that its detail holds bare.
+	for i := range result.Claims {
+		result.Claims[i].Text = a.redact(result.Claims[i].Text)
 	}
 	if memory != nil {
 		if err := memory.Record(result, in.Changes); err != nil {
@@ -118,7 +122,7 @@ func (a *app) remembered(ctx context.Context, w *workspace) (*index.Index, index
 		return nil, index.State{}, err
 	}
 	memory.Actor = a.Mask(cmp.Or(a.Env["GITHUB_ACTOR"], a.Env["GIT_AUTHOR_NAME"], a.Env["USER"]))
-	memory.Mask = a.Mask
+	memory.Mask = a.redact
 	state, err := memory.State()
 	if err != nil {
 		return nil, index.State{}, err

@@ -17,7 +17,7 @@ import (
 
 // describeChange fills in what changed, and from where.
 func (w *workspace) describeChange(ctx context.Context, f revalidateFlags, in *recheck.Input) (err error) {
-	in.SinceSeal = func(ctx context.Context, commit string) ([]recheck.Change, error) {
+	in.SinceSeal = func(ctx context.Context, commit string, _ []string) ([]recheck.Change, error) {
 		id, err := w.Resolve(ctx, commit)
 		if err != nil {
 			return nil, err
@@ -51,7 +51,7 @@ func (w *workspace) describeChange(ctx context.Context, f revalidateFlags, in *r
 	if in.Changes, err = w.changesSince(ctx, base); err != nil {
 		return err
 	}
-	if in.Base, err = w.commit(ctx, base); err == nil && tip != base && in.Trust == recheck.TrustBase {
+	if in.Base, err = w.commit(ctx, base); err == nil && tip != base {
 		in.Tip, err = w.commit(ctx, tip)
 	}
 	return err

@@ -29,7 +29,7 @@ func (a *app) renderer(format string) (func(recheck.Result) error, error) {
 }
 
 func (a *app) showRecheckMarkdown(result recheck.Result) error {
-	_, err := fmt.Fprintln(a.Out, result.Markdown(recheck.Style{Limit: maxComment, Mask: a.Mask}))
+	_, err := fmt.Fprintln(a.Out, result.Markdown(recheck.Style{Limit: maxComment, Mask: a.redact}))
 	return err
 }
 
@@ -50,7 +50,8 @@ func (a *app) showRecheckText(result recheck.Result) error {
 	for _, label := range []string{recheck.Broken.String(), recheck.Errored.String(), relocated, recheck.Verified.String()} {
 		for _, c := range result.Claims {
 			if rowLabel(c) == label {
-				a.line("%s", strings.TrimSpace(fmt.Sprintf("%-9s %s %s  %s", label, abbreviate(c.WarrantID), cmp.Or(c.ID, c.Sidecar), c.Detail)))
+				row := a.format("%-9s %s %s  %s", []any{label, abbreviate(c.WarrantID), cmp.Or(c.ID, c.Sidecar), c.Detail})
+				fmt.Fprintln(a.Out, strings.TrimSpace(row))
 			}
 		}
 	}

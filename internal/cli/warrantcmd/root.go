@@ -18,7 +18,7 @@ type Options struct {
 	Env      config.Env
 	Out, Err io.Writer
 	In       io.Reader
-	// Mask hides credentials in all that is printed.
+	// Mask hides the credentials that the host holds. Others are found by scanning.
 	Mask    func(string) string
 	Version string
 	// Sandbox is asked only by a command that may execute. When nil, Env chooses one.
@@ -72,6 +72,8 @@ type app struct {
 	json bool
 	// settings is loaded before any subcommand runs.
 	settings config.WarrantEnv
+	// redact hides credentials of either sort in one text. It is set along with settings.
+	redact func(string) string
 }
 
 // New returns the command. A subcommand's every error is an [*ExitError].
@@ -109,11 +111,21 @@ type runFunc = func(*cobra.Command, []string) error
 // guarded loads the settings first, and gives an error with no status of its own Usage.
 func (a *app) guarded(run runFunc) runFunc {
 	return func(command *cobra.Command, args []string) (err error) {
+		a.redact = redactor(command.Context(), a.Mask)
 		if a.settings, err = config.LoadWarrantEnv(a.Env); err == nil {
 			err = run(command, args)
 		}
-		if _, hasStatus := errors.AsType[*ExitError](err); err != nil && !hasStatus {
-			return &ExitError{Usage, err}
+		if err == nil {
+			return nil
+		}
+		status := Usage
+		if ended, hasStatus := errors.AsType[*ExitError](err); hasStatus {
+			status = ended.Status
+		} else {
+			err = &ExitError{status, err}
+		}
+		if shown := a.redact(err.Error()); shown != err.Error() {
+			return &ExitError{status, errors.New(shown)}
 		}
 		return err
 	}

@@ -58,7 +58,7 @@ func (a *app) withCatalogue(run func(c *catalogue, args []string) error) runFunc
 		if err != nil {
 			return err
 		}
-		paths, err := a.walk(ctx, w)
+		paths, _, err := a.walk(ctx, w)
 		if err != nil {
 			return err
 		}
@@ -100,17 +100,19 @@ func (a *app) reportFaults(c *catalogue, status Status) Status {
 }
 
 // walk lists the files on disk, ignored ones too, as dorian seeks sidecars. It follows no symlink.
-func (a *app) walk(ctx context.Context, w *workspace) (paths []string, err error) {
+func (a *app) walk(ctx context.Context, w *workspace) (paths, links []string, err error) {
 	err = fs.WalkDir(os.DirFS(w.WorkDir()), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			a.warn("no sidecar was sought in %s: %v", name, err)
 		case !entry.IsDir():
-			paths = append(paths, name)
+			if paths = append(paths, name); entry.Type() == fs.ModeSymlink {
+				links = append(links, name)
+			}
 		case recheck.Skipped(entry.Name()):
 			return fs.SkipDir
 		}
 		return ctx.Err()
 	})
-	return paths, err
+	return paths, links, err
 }

@@ -52,34 +52,52 @@ func Run(ctx context.Context, job Job) (recheck.Result, error) {
 	}
 
 	result, err := recheck.Run(ctx, in)
-	if err != nil || !job.TryAdded || !slices.ContainsFunc(result.Claims, isAdded) {
+	if err != nil || !job.TryAdded || !slices.ContainsFunc(result.Claims, recheck.Claim.OnlyInHead) {
 		return result, err
 	}
 	in.Trust, in.Tip = recheck.TrustHead, nil
 	own, err := recheck.Run(ctx, in)
-	result.Claims = append(slices.DeleteFunc(result.Claims, isAdded), slices.DeleteFunc(own.Claims, func(c recheck.Claim) bool { return !isAdded(c) })...)
+	replaceUnrun(result.Claims, own.Claims)
 	return result, err
 }
 
-func isAdded(c recheck.Claim) bool { return c.Alteration == recheck.Added }
+// replaceUnrun gives each claim that the base lacks the result of running the head's.
+func replaceUnrun(claims, own []recheck.Claim) {
+	type key struct{ warrant, id string }
+	unrun := map[key]int{}
+	for i, c := range claims {
+		if c.OnlyInHead() {
+			unrun[key{c.WarrantID, c.ID}] = i
+		}
+	}
+	for _, c := range own {
+		if i, found := unrun[key{c.WarrantID, c.ID}]; found {
+			claims[i] = c
+		}
+	}
+}
 
 func (job Job) input(ctx context.Context) (in recheck.Input, err error) {
 	in = recheck.Input{Checkers: job.Checkers, Trust: job.Trust, Accepted: job.Accepted}
+	var links []string
 	for _, file := range job.Change.Files {
 		change := recheck.Change{From: file.OldPath, To: file.Path}
 		if file.Kind == diff.Deleted {
 			change.To = ""
+		} else if file.Mode == diff.Symlink {
+			links = append(links, file.Path)
 		}
 		in.Changes = append(in.Changes, change)
 	}
 
-	basePaths, err := job.Base.Paths(ctx)
+	basePaths, baseLinks, err := job.Base.PathsAndLinks(ctx)
 	if err != nil {
 		return in, err
 	}
-	in.Paths = pathsAfter(basePaths, in.Changes)
+	in.Paths, in.Links = pathsAfter(basePaths, in.Changes), append(untouched(baseLinks, in.Changes), links...)
+	in.SinceSeal = job.sinceSeal(in.Changes)
 	in.Base = &recheck.Commit{Files: job.Base.FS(ctx), Paths: sidecars(basePaths)}
-	if job.Tip != nil && job.Trust == recheck.TrustBase {
+	if job.Tip != nil {
 		tipPaths, err := job.Tip.Paths(ctx)
 		if err != nil {
 			return in, err
@@ -103,16 +121,40 @@ func (job Job) filesAt(ctx context.Context, commit string) (fs.FS, error) {
 	return tree.FS(ctx), nil
 }
 
-func pathsAfter(before []string, changes []recheck.Change) (after []string) {
-	left := make(map[string]bool, len(changes))
-	for _, change := range changes {
-		if left[change.From] = true; change.To != "" {
-			after = append(after, change.To)
+// sinceSeal traces lost files to the merge base and then through the change, which may have
+// left too little of one for git to know it. It asks about each commit once.
+func (job Job) sinceSeal(changes []recheck.Change) func(context.Context, string, []string) ([]recheck.Change, error) {
+	traced := map[string][]recheck.Change{}
+	return func(ctx context.Context, commit string, lost []string) ([]recheck.Change, error) {
+		if moves, done := traced[commit]; done {
+			return moves, nil
 		}
+		traced[commit] = nil
+		sealed, err := job.At(ctx, commit)
+		if err != nil {
+			return nil, err
+		}
+		moved, err := job.Base.MovedSince(ctx, sealed, lost)
+		for from, to := range recheck.Follow(moved, changes) {
+			traced[commit] = append(traced[commit], recheck.Change{From: from, To: to})
+		}
+		return traced[commit], err
 	}
-	for _, name := range before {
-		if !left[name] {
-			after = append(after, name)
+}
+
+func untouched(paths []string, changes []recheck.Change) []string {
+	touched := make(map[string]bool, len(changes))
+	for _, change := range changes {
+		touched[change.From] = true
+	}
+	return slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return touched[name] })
+}
+
+func pathsAfter(before []string, changes []recheck.Change) []string {
+	after := untouched(before, changes)
+	for _, change := range changes {
+		if change.To != "" {
+			after = append(after, change.To)
 		}
 	}
 	slices.Sort(after)

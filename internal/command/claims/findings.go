@@ -1,7 +1,9 @@
 package claims
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"assay/internal/check"
@@ -13,8 +15,9 @@ import (
 
 const (
 	textBytes = 600
-	// mostShown bounds the entries of each kind; the report's list of claims holds them all.
-	mostShown = 100
+	// mostShown bounds the entries of each kind, and mostListed the report's list of claims.
+	mostShown  = 100
+	mostListed = 1000
 )
 
 // Reporter adds a recheck's result to a report.
@@ -31,13 +34,13 @@ type Reporter struct {
 func (p Reporter) Report(result recheck.Result, r *report.Report) {
 	shown := map[string]int{}
 	room := func(kind string) bool { shown[kind]++; return shown[kind] <= mostShown }
+	r.Claims = append(r.Claims, p.list(result.Claims)...)
 	for _, claim := range result.Claims {
-		r.Claims = append(r.Claims, p.entry(claim))
 		if claim.State == recheck.Errored && claim.Decisive && room("failure") {
 			r.Fail(strings.TrimSpace(fmt.Sprintf("%s could not be checked: %s. %s", p.name(claim), p.text(claim.Detail), p.remedy(claim))))
 		}
-		if finding, found := p.finding(claim); found && room(string(finding.Severity)) {
-			r.Findings = append(r.Findings, finding)
+		if finding, found := rate(claim); found && room(finding.Rule+string(finding.Severity)) {
+			r.Findings = append(r.Findings, p.describe(finding, claim))
 		}
 	}
 
@@ -66,6 +69,35 @@ func (p Reporter) name(c recheck.Claim) string {
 	return "the claim " + p.text(c.ID) + " of " + p.text(c.Artifact)
 }
 
+// list keeps what matters most of too many claims, and one entry for the rest.
+func (p Reporter) list(claims []recheck.Claim) (entries []report.Claim) {
+	var rest []*recheck.Claim
+	for i := range claims {
+		rest = append(rest, &claims[i])
+	}
+	if len(rest) > mostListed {
+		slices.SortStableFunc(rest, func(a, b *recheck.Claim) int { return cmp.Compare(rank(a), rank(b)) })
+	}
+	for ; len(rest) > 0 && len(entries) < mostListed; rest = rest[1:] {
+		entries = append(entries, p.entry(*rest[0]))
+	}
+	if len(rest) > 0 {
+		entries = append(entries, p.entry(recheck.Claim{
+			Sidecar: rest[0].Sidecar, State: recheck.Errored,
+			Detail: fmt.Sprintf("not_listed: a report lists at most %d claims, and there are %d more", mostListed, len(rest)),
+		}))
+	}
+	return entries
+}
+
+// rank puts acceptances first, since the audit record is made from the list.
+func rank(c *recheck.Claim) int {
+	return slices.Index([]bool{
+		c.State == recheck.Accepted, c.State == recheck.Broken, c.Alteration == recheck.Edited || c.Alteration == recheck.Deleted,
+		c.State == recheck.Errored && c.Decisive, c.State == recheck.Errored, true,
+	}, true)
+}
+
 func (p Reporter) entry(c recheck.Claim) report.Claim {
 	return report.Claim{
 		Sidecar: p.text(c.Sidecar), ID: p.text(c.ID), Text: p.text(c.Text), LoadBearing: c.LoadBearing,
@@ -73,8 +105,9 @@ func (p Reporter) entry(c recheck.Claim) report.Claim {
 	}
 }
 
-func (p Reporter) finding(c recheck.Claim) (report.Finding, bool) {
-	f := report.Finding{Source: report.FromWarrant, Severity: report.Concern, Path: p.text(c.Sidecar), Side: report.Head}
+// rate begins the finding for a claim, if it calls for one.
+func rate(c recheck.Claim) (report.Finding, bool) {
+	f := report.Finding{Source: report.FromWarrant, Severity: report.Concern, Side: report.Head}
 	altered := c.Alteration == recheck.Edited || c.Alteration == recheck.Deleted
 	switch {
 	case c.State == recheck.Broken:
@@ -82,19 +115,27 @@ func (p Reporter) finding(c recheck.Claim) (report.Finding, bool) {
 		if c.Decisive {
 			f.Severity = report.Blocker
 		}
-		p.point(&f, c)
 	case c.State == recheck.Accepted:
 		f.Rule, f.Title = "accepted-claim", "Claim accepted by "+c.AcceptedBy+", not verified: "
 	case altered:
 		f.Rule, f.Title = "altered-claim", "Claim "+c.Alteration.String()+": "
+	case c.Unbound != "":
+		f.Rule, f.Title = "unbound-claim", "Claim left without its file: "
 	case c.State == recheck.Errored && !c.Decisive:
 		f.Rule, f.Title = "unchecked-claim", "Claim not checked: "
 	default:
 		return f, false
 	}
-	f.Title += p.text(c.Text)
-	f.Body, f.Fix = p.body(c), p.remedy(c)
 	return f, true
+}
+
+func (p Reporter) describe(f report.Finding, c recheck.Claim) report.Finding {
+	f.Title += p.text(c.Text)
+	f.Path, f.Body, f.Fix = p.text(c.Sidecar), p.body(c), p.remedy(c)
+	if c.State == recheck.Broken {
+		p.point(&f, c)
+	}
+	return f
 }
 
 func (p Reporter) body(c recheck.Claim) string {
@@ -105,6 +146,9 @@ func (p Reporter) body(c recheck.Claim) string {
 	body += "."
 	if c.Inherited {
 		body += " It fails on the base too."
+	}
+	if c.Unbound != "" {
+		body += " After this change " + p.text(c.Unbound) + "."
 	}
 	if c.Alteration != recheck.Unchanged {
 		body += " In this change it is " + c.Altered() + "."
@@ -117,7 +161,9 @@ func (p Reporter) body(c recheck.Claim) string {
 
 func (p Reporter) remedy(c recheck.Claim) string {
 	switch {
-	case c.State != recheck.Broken && c.State != recheck.Errored:
+	case !c.State.Failing() && c.Unbound != "":
+		return "Put the new path in the claim, and seal it again with `assay warrant verify`."
+	case !c.State.Failing():
 		return ""
 	case c.AcceptAs != "" && p.Head != "":
 		return fmt.Sprintf("If that is intended, a maintainer can comment `/accept-claim %s %s`.", p.text(c.AcceptAs), p.Head)
@@ -132,7 +178,7 @@ func (p Reporter) remedy(c recheck.Claim) string {
 	}
 }
 
-// point quotes only lines that the diff shows, so no cell of a table is given away.
+// point quotes only lines that the diff shows, and none of a table or of settings.
 func (p Reporter) point(f *report.Finding, c recheck.Claim) {
 	const context = 2
 	place := c.Place
@@ -150,8 +196,9 @@ func (p Reporter) point(f *report.Finding, c recheck.Claim) {
 		if f.Line == 0 || file.Path != f.Path && (!c.OnBase || file.OldPath != f.Path) {
 			continue
 		}
-		f.Path = file.Path
-		f.Excerpt = excerpt(file, c.OnBase, f.Line-context, min(f.EndLine+context, f.Line+20))
+		if f.Path = file.Path; !c.InData {
+			f.Excerpt = excerpt(file, c.OnBase, f.Line-context, min(f.EndLine+context, f.Line+20))
+		}
 	}
 }
 

@@ -19,7 +19,7 @@ func (r *run) checkArtifacts(ctx context.Context, subjects []*subject) {
 			continue
 		}
 		name := r.artifactPath(s.ruling)
-		if !changed[name] && s.after == nil && len(s.candidates) == 0 {
+		if !changed[name] && s.after == nil && (len(s.candidates) == 0 || r.isBehind(ctx, s)) || s.tipOnly {
 			continue
 		}
 		hash, err := "", ctx.Err()

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,18 +32,29 @@ type candidate struct {
 	newer bool
 	// unexecuted is set if all that it lacks is a checker that was not let run.
 	unexecuted bool
+	// adrift is set if it is Errored because of gone.
+	adrift bool
 }
 
-func (r *run) candidates(ctx context.Context, subjects []*subject) (all []*candidate) {
-	w := r.newWatcher(ctx, subjects)
-	for _, s := range subjects {
-		r.addUnreadable(s)
-		altered := r.alterations(s)
-		if s.ruling.warrant() != nil {
-			r.addRuling(ctx, s, w, altered)
+func (r *run) candidates(ctx context.Context, w *watcher, subjects []*subject) (all []*candidate) {
+	// The claims that can be run come first, so that nothing which a change adds takes their room.
+	altered := make([]map[string]alteration, len(subjects))
+	for i, s := range subjects {
+		if altered[i] = r.alterations(s); s.ruling.warrant() != nil {
+			r.addRuling(ctx, s, w, altered[i])
 		}
-		r.addUnruled(ctx, s, w, altered)
+	}
+	for i, s := range subjects {
+		r.addUnreadable(s)
+		r.addUnruled(ctx, s, w, altered[i])
 		all = append(all, s.candidates...)
+	}
+	if i := slices.IndexFunc(subjects, func(s *subject) bool { return s.cut }); i >= 0 {
+		name := subjects[i].named().Path
+		all = append(all, &candidate{Claim: Claim{
+			Sidecar: name, Artifact: strings.TrimSuffix(name, warrant.Suffix), LoadBearing: true, Decisive: true,
+			Detail: fmt.Sprintf("%s: a run takes at most %d claims, and there are %d more", notReached, r.Limits.Claims, r.dropped),
+		}})
 	}
 	slices.SortFunc(all, func(a, b *candidate) int {
 		return cmp.Or(strings.Compare(a.WarrantID, b.WarrantID), strings.Compare(a.ID, b.ID),
@@ -50,10 +63,23 @@ func (r *run) candidates(ctx context.Context, subjects []*subject) (all []*candi
 	return all
 }
 
+// admit reports whether there is room for one more candidate.
+func (r *run) admit(s *subject) bool {
+	if r.listed >= r.Limits.Claims {
+		r.dropped, s.cut = r.dropped+1, true
+		return false
+	}
+	r.listed++
+	return true
+}
+
 // addUnreadable gives an entry to each version that matters and holds no warrant.
 func (r *run) addUnreadable(s *subject) {
 	add := func(sidecar *Sidecar, inHead bool, how Alteration) {
 		if sidecar == nil || sidecar.Err == nil {
+			return
+		}
+		if !r.admit(s) {
 			return
 		}
 		s.candidates = append(s.candidates, &candidate{Claim: Claim{
@@ -63,7 +89,7 @@ func (r *run) addUnreadable(s *subject) {
 	}
 	switch {
 	case r.Trust == TrustHead:
-		add(s.ruling, true, Unchanged)
+		add(s.ruling, !s.tipOnly, Unchanged)
 		// Mending a corrupt sidecar hides nothing, but what could not be read might.
 		if s.before != nil && !errors.Is(s.before.Err, ErrCorrupt) {
 			add(s.before, false, Unchanged)
@@ -83,31 +109,48 @@ func (r *run) addRuling(ctx context.Context, s *subject, w *watcher, altered map
 	ruling := s.ruling.Warrant
 	unproven := r.unproven(ctx, s)
 	bindings := newBindings(ruling)
+	if r.Trust != TrustHead && r.Tip != nil && s.after.warrant() != nil {
+		// What an old branch adds, the tip may have in another form.
+		for id, how := range compare(ruling, s.after.Warrant) {
+			if how.kind == Edited && altered[id].kind == Added {
+				altered[id] = how
+			}
+		}
+	}
 	for i := range ruling.Claims {
 		claim := &ruling.Claims[i]
 		how := altered[claim.ID]
-		delete(altered, claim.ID)
+		if delete(altered, claim.ID); s.tipOnly && !s.newer[claim.ID] {
+			continue
+		}
 		bound := bindings.of(claim)
 		cause, gone := w.cause(ctx, bound), w.gone(ctx, bound)
-		if gone != "" && s.ruling.Path != ruling.Path() {
-			r.note(Stray, s.ruling.Path, "it was sealed as %s, and watches files that are not here", ruling.Path())
-			gone = ""
-		}
 		called := r.All || cause != nil || how.kind == Edited || how.kind == Deleted || unproven(bound, how)
-		if !called && gone == "" && ctx.Err() == nil {
+		if !called && gone == nil && ctx.Err() == nil {
+			continue
+		}
+
+		newer, stray := r.isNewer(ctx, s, claim.ID), gone != nil && s.ruling.Path != ruling.Path()
+		specs := bindings.specs(claim)
+		called = called || r.mayHaveMovedIntoChange(ctx, specs, gone, newer || stray) || ctx.Err() != nil
+		var unbound string
+		if stray && !called {
+			r.note(Stray, s.ruling.Path, "it was sealed as %s, and watches files that are not here", ruling.Path())
+		} else if !newer {
+			unbound = r.noteBindings(ctx, s, w, bound, how)
+		}
+		if !called || !r.admit(s) {
 			continue
 		}
 		c := s.add(s.ruling, claim, how, cause)
-		c.specs = bindings.specs(claim)
-		if cause == nil && (r.Trust != TrustHead || how.kind == Unchanged) {
-			c.gone = gone
+		c.specs, c.newer, c.Unbound = specs, newer, unbound
+		if gone != nil && cause == nil && (r.Trust != TrustHead || how.kind == Unchanged) {
+			c.gone = gone[0]
 		}
 		if !claim.Backed() {
 			c.State = Unbacked
 		}
-		r.noteBindings(ctx, s, w, bound, how)
 	}
-	r.markNewer(ctx, s)
 }
 
 // unproven returns a test for the claims of a sidecar that the change wrote. Anyone can
@@ -140,8 +183,9 @@ func (r *run) addUnruled(ctx context.Context, s *subject, w *watcher, altered ma
 		return
 	}
 	bindings := newBindings(s.named().Warrant)
-	for _, how := range altered {
-		if s.ignored && w.cause(ctx, bindings.of(how.claim)) == nil && ctx.Err() == nil {
+	for _, id := range slices.Sorted(maps.Keys(altered)) {
+		how := altered[id]
+		if s.ignored && w.cause(ctx, bindings.of(how.claim)) == nil && ctx.Err() == nil || !r.admit(s) {
 			continue
 		}
 		if c := s.add(s.named(), how.claim, how, nil); how.kind == Deleted {
@@ -163,20 +207,4 @@ func (s *subject) add(from *Sidecar, claim *warrant.Claim, how alteration, cause
 	}
 	s.candidates = append(s.candidates, c)
 	return c
-}
-
-// markNewer finds the candidates of the tip that the merge base has in no such form.
-func (r *run) markNewer(ctx context.Context, s *subject) {
-	if r.Trust == TrustHead || r.Tip == nil || len(s.candidates) == 0 {
-		return
-	}
-	forked := s.before
-	if forked == nil {
-		forked = newShelf(r.Base.Files, []string{s.ruling.Path}, r.Limits).get(ctx, s.ruling.Path)
-	}
-	since := (&run{Input: r.Input}).alterations(&subject{before: forked, after: s.ruling})
-	for _, c := range s.candidates {
-		how := since[c.ID]
-		c.newer = how.kind == Added || slices.Contains(how.fields, "checkers") || slices.Contains(how.fields, "supports")
-	}
 }

@@ -20,10 +20,6 @@ const noSandbox = "sandbox_unavailable"
 // a time, so that a slow test starves no cheap check and two never compete for memory.
 func (r *run) check(ctx context.Context, candidates []*candidate) {
 	runnable := slices.DeleteFunc(slices.Clone(candidates), func(c *candidate) bool { return len(c.specs) == 0 })
-	for _, c := range runnable[min(len(runnable), r.Limits.Claims):] {
-		c.Detail = fmt.Sprintf("%s: a run checks at most %d claims", notReached, r.Limits.Claims)
-	}
-	runnable = runnable[:min(len(runnable), r.Limits.Claims)]
 
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
@@ -59,6 +55,7 @@ func (r *run) runSpecs(ctx context.Context, c *candidate, executing bool, runOne
 			continue
 		}
 		c.State, c.Detail, c.Place = Broken, spec.Type+": "+result.Detail, result.Place
+		c.InData = spec.Type == "C5" || strings.HasPrefix(spec.Program, "config-value:")
 		if !executing && r.Base != nil {
 			r.consultBase(ctx, c, spec)
 		}
@@ -134,6 +131,7 @@ func (r *run) excuse(c *candidate) {
 		c.Detail = "branch_behind: the claim is newer than this branch; merge or rebase, and run again (" + c.Detail + ")"
 	case c.gone != "" && c.Place.Line == 0 && r.Earlier[c.WarrantID].Claims[c.ID] != Broken:
 		c.Detail = fmt.Sprintf("watch_gone: %s was moved or deleted before this change", c.gone)
+		c.adrift = true
 	default:
 		return
 	}

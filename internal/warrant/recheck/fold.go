@@ -117,6 +117,9 @@ func (r *run) fold(subjects []*subject) (folds []Fold, exit Exit) {
 				fresh[c.ID] = true
 			}
 		}
+		if s.cut {
+			weight = max(weight, decisiveError)
+		}
 		if len(fresh) > 0 {
 			w := s.named().Warrant
 			weight = max(weight, r.weighRemembered(w, fresh))

@@ -19,16 +19,18 @@ type Input struct {
 	Head *check.Snapshot
 	// Paths lists every file of the head. Sidecars are found in it.
 	Paths []string
+	// Links lists those of Paths that are symlinks.
+	Links []string
 	// Base is the merge base. Under TrustHead it may be nil, and then no alteration is shown.
 	Base *Commit
 	// Tip is the base branch today, if it has moved on. Under TrustBase the claims come
-	// from it, so that branching from an old commit escapes none.
+	// from it, and under TrustHead its newer ones do, so that an old branch escapes none.
 	Tip *Commit
 	// Changes is every path that differs between Base and Head, ignored or not.
 	Changes []Change
 	// SinceSeal, which may be nil, lists the changes since the commit at which a warrant
-	// was sealed. It is asked only when a watched file is gone, and never concurrently.
-	SinceSeal func(ctx context.Context, commit string) ([]Change, error)
+	// was sealed, or at least the moves of the lost files. It is never asked concurrently.
+	SinceSeal func(ctx context.Context, commit string, lost []string) ([]Change, error)
 	// All makes every claim a candidate.
 	All bool
 
@@ -77,7 +79,7 @@ type Limits struct {
 	// Sidecars and Bytes bound what is read from each side of the change.
 	Sidecars int
 	Bytes    int64
-	// Claims bounds the candidates that are run.
+	// Claims bounds the candidates, whether or not they are run.
 	Claims int
 }
 
@@ -93,7 +95,12 @@ type run struct {
 	Input
 	// head is Input.Head with every known rename.
 	head  check.Snapshot
+	base  *shelf
 	notes []Note
+	// listed counts the candidates, and dropped those that found no room.
+	listed, dropped int
+	// trials counts the files that were tried in the place of a lost one.
+	trials int
 }
 
 // Run rechecks a change. It fails only if ctx ends or a side is missing: whatever else
@@ -108,8 +115,11 @@ func Run(ctx context.Context, in Input) (Result, error) {
 	r := &run{Input: in, head: *in.Head}
 	r.head.Renamed = Follow(r.earlierRenames(), in.Changes)
 
-	subjects := r.subjects(bounded)
-	candidates := r.candidates(bounded, subjects)
+	w := r.newWatcher()
+	subjects := r.subjects(bounded, slices.Concat(in.Changes, w.editedThroughLinks(bounded)))
+	r.traceMoves(bounded, w, subjects)
+	w.addFormerNames()
+	candidates := r.candidates(bounded, w, subjects)
 	r.checkArtifacts(bounded, subjects)
 	r.check(bounded, candidates)
 	if ctx.Err() != nil {
@@ -119,6 +129,7 @@ func Run(ctx context.Context, in Input) (Result, error) {
 
 	result := Result{Trust: in.Trust, Recalls: r.recalls(subjects)}
 	result.Folds, result.Exit = r.fold(subjects)
+	result.Claims = slices.Grow(result.Claims, len(candidates))
 	for _, c := range candidates {
 		result.Claims = append(result.Claims, c.Claim)
 		if c.Corrupt {

@@ -78,11 +78,11 @@ func TestRenames(t *testing.T) {
 	later := moved.with(tree{"lib/a.py": "TIMEOUT = 5\n"})
 	in := input(TrustBase, moved, later)
 	expect(t, in, "timeout ERRORED; exit 5", "src/a.py, which is gone")
-	expect(t, input(TrustBase, moved, moved.with(tree{"other": ""})), "timeout ERRORED; exit 5")
+	expect(t, input(TrustBase, moved, moved.with(tree{"other": ""})), "exit 0", "src/a.py, which is gone")
 
-	in.SinceSeal = func(context.Context, string) ([]Change, error) { return nil, errors.New("no such commit") }
+	in.SinceSeal = func(context.Context, string, []string) ([]Change, error) { return nil, errors.New("no such commit") }
 	expect(t, in, "timeout ERRORED; exit 5")
-	in.SinceSeal = func(_ context.Context, commit string) ([]Change, error) {
+	in.SinceSeal = func(_ context.Context, commit string, _ []string) ([]Change, error) {
 		return map[string][]Change{"sealed-here": {{"src/a.py", "lib/a.py"}}}[commit], nil
 	}
 	expect(t, in, "timeout BROKEN; exit 4", "rebind")
@@ -135,7 +135,7 @@ func TestWhatIsNotReachedIsErrored(t *testing.T) {
 func TestTheHeadCannotUseUpTheBasesLimits(t *testing.T) {
 	in := input(TrustBase, start, start.with(breaks, sealed("a.md", holds("a", "src/a.py", "x"), holds("b", "src/a.py", "x"))))
 	in.Limits = Limits{Sidecars: 1, Claims: 1}
-	expect(t, in, "a ERRORED added; b ERRORED added; timeout BROKEN; exit 4")
+	expect(t, in, "a.md.warrant ERRORED; timeout BROKEN; exit 4")
 }
 
 func TestASlowTestStarvesNoCheapCheck(t *testing.T) {
@@ -203,7 +203,7 @@ func TestAClaimIsNotPassedOverWhenTimeEndsDuringSelection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		base := code.with(sealed("n.md", watching(timeout, "*.py"), holds("lost", "gone.py", "x")))
 		in := input(TrustBase, base, base.with(breaks))
-		in.SinceSeal = func(ctx context.Context, _ string) ([]Change, error) {
+		in.SinceSeal = func(ctx context.Context, _ string, _ []string) ([]Change, error) {
 			<-ctx.Done()
 			return nil, ctx.Err()
 		}

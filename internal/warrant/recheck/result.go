@@ -38,11 +38,14 @@ func (r Result) Count(state State) (n int) {
 // OnBaseVersion reports whether a claim's state is that of a version which the change replaces.
 func (r Result) OnBaseVersion(c Claim) bool {
 	return r.Trust != TrustHead && (c.Alteration == Edited || c.Alteration == Deleted) &&
-		c.WarrantID != "" && c.State != Retired && c.Detail != onlyInHead
+		c.WarrantID != "" && c.State != Retired && !c.OnlyInHead()
 }
 
+// OnlyInHead reports whether a claim was not run because the base lacks it.
+func (c Claim) OnlyInHead() bool { return c.Detail == onlyInHead }
+
 // Claim is one candidate. With no WarrantID it stands for a whole sidecar that could not
-// be read, and is taken to be load-bearing.
+// be read, or for the claims past the limit, and is taken to be load-bearing.
 type Claim struct {
 	WarrantID, Sidecar, Artifact string
 	ID, Text                     string
@@ -58,6 +61,10 @@ type Claim struct {
 	// given because the head has no line to show.
 	Place  check.Place
 	OnBase bool
+	// InData is set if Place is in a table or among settings, whose values are not to be quoted.
+	InData bool
+	// Unbound says what it watches that this change moves or deletes, without sealing it again.
+	Unbound string
 	// Inherited is set on a Broken claim that is known to fail on the base too.
 	Inherited bool
 	// Corrupt is set if the head holds this sidecar, and it is not a sealed warrant.
@@ -67,7 +74,7 @@ type Claim struct {
 	// Fields names what an edit changed, and NewText is the text that the head gives it.
 	Fields  []string
 	NewText string
-	// AcceptAs is the name by which a maintainer can accept it, or empty if none can.
+	// AcceptAs is the one word by which a maintainer can accept it, or empty if none can.
 	AcceptAs, AcceptedBy string
 	// Cause lists the changed paths that it watches, up to ten.
 	Cause []string

@@ -89,10 +89,21 @@ func (s *shelf) get(ctx context.Context, name string) *Sidecar {
 	return sidecar
 }
 
+// readsAhead is a file system that is quicker when told what will be opened next.
+type readsAhead interface {
+	// ReadAhead returns how many of the first names it has dealt with.
+	ReadAhead(names []string) int
+}
+
 // distinct reads every sidecar, and leaves out spare copies.
 func (s *shelf) distinct(ctx context.Context) map[string]*Sidecar {
 	kept, pathOf := make(map[string]*Sidecar, len(s.names)), make(map[string]string, len(s.names))
-	for _, name := range s.names {
+	batched, canBatch := s.files.(readsAhead)
+	ahead := 0
+	for i, name := range s.names {
+		if canBatch && i == ahead && i < s.limits.Sidecars && s.bytes < s.limits.Bytes {
+			ahead += batched.ReadAhead(s.names[i:])
+		}
 		sidecar := s.get(ctx, name)
 		if w := sidecar.Warrant; w != nil {
 			if first, copied := pathOf[w.ID]; copied && name != w.Path() {

@@ -16,8 +16,13 @@ type subject struct {
 	// before and after are set only if the change touched the sidecar.
 	before, after *Sidecar
 	// ignored is set if after is no part of the change or of the base.
-	ignored    bool
+	ignored bool
+	// tipOnly is set if ruling is the tip's beside a trusted head's. Only its newer claims count.
+	tipOnly    bool
+	newer      map[string]bool
 	candidates []*candidate
+	// cut is set if one of its candidates found no room.
+	cut bool
 }
 
 // named is the version that the subject goes by.
@@ -31,11 +36,12 @@ func (s *subject) named() *Sidecar {
 }
 
 // subjects reads the ruling side whole, and of the others only what the change touched.
-func (r *run) subjects(ctx context.Context) []*subject {
+func (r *run) subjects(ctx context.Context, changes []Change) []*subject {
 	head, base := newShelf(r.head.Files, r.Paths, r.Limits), newShelf(nil, nil, r.Limits)
 	if r.Base != nil {
 		base = newShelf(r.Base.Files, r.Base.Paths, r.Limits)
 	}
+	r.base = base
 	rules := base
 	if r.Trust == TrustHead {
 		rules = head
@@ -62,7 +68,7 @@ func (r *run) subjects(ctx context.Context) []*subject {
 		}
 	}
 	arrived := map[string]bool{}
-	for _, change := range r.Changes {
+	for _, change := range changes {
 		if !base.has(change.From) && !head.has(change.To) || arrived[change.To] {
 			continue
 		}
@@ -82,7 +88,7 @@ func (r *run) subjects(ctx context.Context) []*subject {
 	for _, name := range slices.Sorted(maps.Keys(ruling)) {
 		add(&subject{}, name)
 	}
-	return subjects
+	return append(subjects, r.tipSubjects(ctx, head, inForce)...)
 }
 
 // alteration is what the change did to one claim.
@@ -101,6 +107,15 @@ func (r *run) alterations(s *subject) map[string]alteration {
 		return nil
 	}
 	r.noteSidecar(s)
+	// Away from the place that it was sealed for, a sidecar can pass for a fixture.
+	if before != nil && after != nil && (s.before.Path != s.after.Path || before.Path() != after.Path()) {
+		return compare(before, after, "location")
+	}
+	return compare(before, after)
+}
+
+// compare takes either warrant to be nil. The shared fields differ in every claim that both have.
+func compare(before, after *warrant.Warrant, shared ...string) map[string]alteration {
 	altered := map[string]alteration{}
 	if before != nil {
 		for i, claim := range before.Claims {
@@ -115,7 +130,7 @@ func (r *run) alterations(s *subject) map[string]alteration {
 		claim := &after.Claims[i]
 		if old, existed := altered[claim.ID]; !existed {
 			altered[claim.ID] = alteration{kind: Added, claim: claim}
-		} else if fields := differences(old.claim, claim, oldEntries, newEntries); fields != nil {
+		} else if fields := append(differences(old.claim, claim, oldEntries, newEntries), shared...); fields != nil {
 			altered[claim.ID] = alteration{Edited, fields, claim}
 		} else {
 			delete(altered, claim.ID)

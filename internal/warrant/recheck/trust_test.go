@@ -49,7 +49,8 @@ func TestWhatAChangeDoesToItsClaims(t *testing.T) {
 		},
 		{
 			name: "moves the sidecar", change: tree{"src/a.py": "", "n.md.warrant": deleted, "m.md.warrant": start["n.md.warrant"]},
-			underBase: "timeout BROKEN; exit 4", underHead: "timeout BROKEN; exit 4", note: "moves the sidecar to m.md.warrant",
+			underBase: "retries VERIFIED edited (location); timeout BROKEN edited (location); exit 4",
+			underHead: "retries VERIFIED edited (location); timeout BROKEN edited (location); exit 4", note: "moves the sidecar to m.md.warrant",
 		},
 		{
 			name: "copies the sidecar", change: breaks.with(tree{"a.warrant": start["n.md.warrant"]}),

@@ -76,31 +76,41 @@ type watcher struct {
 	head *check.Snapshot
 	// present is the head's paths, and changed is every name that a changed file has had. Both are sorted.
 	present, changed []string
+	// links is the head's symlinks, and left is the paths that the change deletes or moves. Both are sorted.
+	links, left []string
 	// today maps a former name in changed to the path that changed.
 	today   map[string]string
 	causes  map[binding][]string
 	missing map[binding]bool
 }
 
-func (r *run) newWatcher(ctx context.Context, subjects []*subject) *watcher {
+func (r *run) newWatcher() *watcher {
 	w := &watcher{
-		head: &r.head, present: slices.Sorted(slices.Values(r.Paths)),
+		head: &r.head, present: slices.Sorted(slices.Values(r.Paths)), links: slices.Sorted(slices.Values(r.Links)),
 		today: map[string]string{}, causes: map[binding][]string{}, missing: map[binding]bool{},
 	}
-	r.traceMoves(ctx, w, subjects)
 	for _, change := range r.Changes {
 		w.today[change.From], w.today[change.To] = change.From, change.To
+		if change.From != "" && change.From != change.To {
+			w.left = append(w.left, change.From)
+		}
 	}
 	delete(w.today, "")
+	slices.Sort(w.left)
+	w.changed = slices.Sorted(maps.Keys(w.today))
+	return w
+}
+
+// addFormerNames lets a changed file be found by the names that it had before the change.
+func (w *watcher) addFormerNames() {
 	former := map[string]string{}
-	for old, now := range r.head.Renamed {
+	for old, now := range w.head.Renamed {
 		if w.today[now] != "" && w.today[old] == "" {
 			former[old] = now
 		}
 	}
 	maps.Copy(w.today, former)
 	w.changed = slices.Sorted(maps.Keys(w.today))
-	return w
 }
 
 // matches returns up to limit of the sorted names that a binding covers. It gives up when ctx ends.
@@ -136,9 +146,10 @@ func (w *watcher) cause(ctx context.Context, bound []binding) (cause []string) {
 	for _, b := range bound {
 		names, known := w.causes[b]
 		if !known {
-			if names = b.matches(ctx, w.changed, maxCause); b.pattern {
-				w.causes[b] = names
+			if names = b.matches(ctx, w.changed, maxCause); len(names) == 0 {
+				names = w.throughLinks(ctx, b)
 			}
+			w.causes[b] = names
 		}
 		for _, name := range names {
 			if len(cause) < maxCause && !slices.Contains(cause, w.today[name]) {
@@ -176,12 +187,12 @@ func (w *watcher) lost(ctx context.Context, b binding) bool {
 	return !moved || w.absent(ctx, binding{name: now})
 }
 
-// gone returns the first binding that is lost, if any.
-func (w *watcher) gone(ctx context.Context, bound []binding) string {
+// gone lists the bindings that are lost.
+func (w *watcher) gone(ctx context.Context, bound []binding) (names []string) {
 	for _, b := range bound {
 		if w.lost(ctx, b) {
-			return b.name
+			names = append(names, b.name)
 		}
 	}
-	return ""
+	return names
 }
