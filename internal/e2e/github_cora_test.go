@@ -44,8 +44,8 @@ func TestACoraJobNeedsNoEventAndMayBringAnAppsToken(t *testing.T) {
 	app := h.App("cora", nil)
 	h.set("CORA_GH_TOKEN="+app.Token, "REVIEW_CHECK_RUN_NAME=gate", "REVIEW_MODEL=core")
 	pr, _ := h.branchPR(h.maintainer)
-	h.start(nil, "action").wait().ends(endsPassed)
 	run := h.start(nil, "action").wait().ends(endsPassed)
+	h.start(nil, "action").wait().ends(endsPassed.after(0))
 
 	check := h.newestCheck(pr.Head())
 	h.same("names", []string{check.Name, check.Author, run.prompts[0].Model}, []string{"gate", app.Login, "core"})

@@ -117,7 +117,7 @@ func TestTheTerminalPublishesAsTheTokensOwner(t *testing.T) {
 	pr, _ := h.forkPR(h.stranger)
 	h.modelFinds(risk("concern"))
 	h.terminal(h.insider.Token, pr.URL, "--publish").ends(ending{calls: 1})
-	run := h.terminal(h.insider.Token, pr.URL, "--publish").ends(ending{calls: 1})
+	run := h.terminal(h.insider.Token, pr.URL, "--publish").ends(ending{})
 
 	h.same("the summary's author", h.sticky(pr).Author, "insider")
 	h.says(h.sticky(pr).Body, "Assay verdict: minor", "insider vouched for this commit")

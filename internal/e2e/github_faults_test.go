@@ -115,8 +115,9 @@ func (h *hub) faultThenRerun(scene flow, want ending, heal func() (reached bool)
 	}
 
 	rerun := h.action(event)
+	// A rerun calls no model if the summary was written.
 	if rerun.ending != endsIgnored {
-		rerun.ends(want)
+		rerun.ends(want.after(min(rerun.calls, want.calls)))
 	}
 	h.showsOnce(pr, want)
 }

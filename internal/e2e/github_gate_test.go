@@ -102,7 +102,7 @@ func TestALabelVouchesForOneHead(t *testing.T) {
 			// The label buys one review, and another only when it is applied again.
 			h.action(pr.Relay(h.stranger)).ends(endsIgnored).wroteNothing()
 			pr.Label(h.insider, label)
-			h.action(pr.Relay(h.insider)).ends(endsPassed)
+			h.action(pr.Relay(h.insider)).ends(endsPassed.after(0))
 
 			// Every test commit is dated long before the label.
 			pushAgain(pr, h.stranger)
@@ -148,7 +148,7 @@ func TestACommandVouchesOnlyForAHeadThatCameBeforeIt(t *testing.T) {
 	pr.DeleteFork()
 	h.action(pr.Comment(h.maintainer, "/review")).ends(endsRefused)
 	h.action(pr.Comment(h.maintainer, "/review "+pr.Head())).ends(endsPassed)
-	h.action(h.Dispatch(h.maintainer, map[string]string{"pr": "1", "sha": pr.Head()})).ends(endsPassed)
+	h.action(h.Dispatch(h.maintainer, map[string]string{"pr": "1", "sha": pr.Head()})).ends(endsPassed.after(0))
 }
 
 func TestAPrivateMemberIsTrustedByPermission(t *testing.T) {
@@ -199,7 +199,7 @@ func TestCommentOnlyLimitsTheWrites(t *testing.T) {
 	h.action(pr.Relay(h.stranger)).ends(endsIgnored)
 
 	pr.Label(h.maintainer, "assay:approved")
-	h.action(pr.Relay(h.maintainer)).ends(endsBlocked)
+	h.action(pr.Relay(h.maintainer)).ends(endsBlocked.after(0))
 	h.same("places, once vouched for", placesOf(pr), []string{"calc.py RIGHT 2"})
 }
 

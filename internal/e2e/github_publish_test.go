@@ -48,10 +48,13 @@ func TestTheSummaryIsEditedInPlaceBeyondTheFirstPage(t *testing.T) {
 	first := h.sticky(pr)
 
 	h.modelFinds()
-	run := h.action(pushAgain(pr, h.maintainer)).ends(endsPassed)
+	run := h.action(pr.PushWith(h.maintainer, func(r *gittest.Repo) {
+		r.Remove("calc.py")
+		r.Write(gittest.Files{"notes.txt": "No more.\n"})
+	})).ends(endsPassed)
 	h.same("the comment", h.sticky(pr).ID, first.ID)
 	h.says(h.sticky(pr).Body, "Assay verdict: pass", pr.Head()[:7])
-	h.omits(h.sticky(pr).Body, risk("blocker").Title)
+	h.says(h.sticky(pr).Body, "the change no longer touches that code")
 	h.says(fmt.Sprint(run.requests), "GET /user ", "page=2")
 }
 
@@ -99,7 +102,7 @@ func TestInlineCommentsAreCappedAndNeverRepeated(t *testing.T) {
 	claims := []claim{claimOn("a.py", "a_001", "concern"), claimOn("a.py", "a_010", "concern"), claimOn("a.py", "a_020", "blocker")}
 	h.modelFinds(claims...)
 	h.action(opened).ends(endsBlocked)
-	h.action(opened).ends(endsBlocked)
+	h.action(opened).ends(endsBlocked.after(0))
 
 	// Neither new wording nor a new line number makes it a new finding.
 	claims[2].Title = "Other words"
@@ -143,7 +146,7 @@ func TestARateLimitIsWaitedOutOrExplained(t *testing.T) {
 	h.says(h.action(opened).ends(ending{3, "incomplete", "failure", 1}).stderr, "rate limit is used up; try again in 1h")
 
 	h.Limit(githubtest.RateLimit{Requests: 1, Route: reviewsRoute, Wait: time.Second})
-	h.action(opened).ends(endsMinor)
+	h.action(opened).ends(endsMinor.after(0))
 	h.same("places", placesOf(pr), []string{"calc.py RIGHT 2"})
 }
 
@@ -175,7 +178,7 @@ func TestOnlyABlockerRemovesAutomerge(t *testing.T) {
 
 	pr.Unlabel(h.maintainer, "automerge")
 	h.duringTheCall(func() { pr.Label(h.maintainer, "AutoMerge") }, risk("blocker"))
-	h.action(pushAgain(pr, h.maintainer)).ends(endsBlocked)
+	h.action(pr.Comment(h.maintainer, "/review full")).ends(endsBlocked)
 	h.same("labels", pr.Labels(), []string{"bug"})
 	h.same("reviews", []string{pr.Reviews()[0].Event, pr.Reviews()[1].Event}, []string{"COMMENT", "REQUEST_CHANGES"})
 }
@@ -252,7 +255,7 @@ func TestNothingIsPublishedWithoutARecord(t *testing.T) {
 
 var (
 	markdownCode = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
-	ownMarkup    = regexp.MustCompile(`\A<!-- assay:(summary|finding \S+) -->|<!-- assay:state \S+ -->\z|</?details>|</?summary>|\\.`)
+	ownMarkup    = regexp.MustCompile(`\A<!-- assay:(summary|finding \S+( -->\s+<!-- assay:id \S+)?) -->|(<!-- assay:memory \S+ -->\s+)?<!-- assay:state \S+ -->\z|</?details>|</?summary>|\\.`)
 	liveMarkup   = regexp.MustCompile(`@\w|#\d|!?\[|<\w|<!--|://|(?m)^\s*/\w|\x1b`)
 )
 
@@ -308,7 +311,7 @@ func TestCredentialsThatAreEchoedBackGoNoFurther(t *testing.T) {
 	h.modelDoes(func(modeltest.Request) modeltest.Reply {
 		return modeltest.Reply{Status: http.StatusUnauthorized, Error: given}
 	})
-	h.says(h.action(opened).stderr, "REDACTED_BY_ASSAY")
+	h.says(h.action(pushAgain(pr, h.maintainer)).stderr, "REDACTED_BY_ASSAY")
 }
 
 func TestSettingsAndGuidanceComeFromTheDefaultBranch(t *testing.T) {

@@ -51,11 +51,12 @@ func (h *hub) mayResolve() {
 func TestAOneFilePushCostsATenthOfTheFirstReview(t *testing.T) {
 	// Each file has 20 lines removed and 20 added.
 	module := func(n int, field string) string {
-		text := fmt.Sprintf("def load_%d(record, totals):\n    check(record)\n    check(totals)\n\n", n)
+		var text strings.Builder
+		fmt.Fprintf(&text, "def load_%d(record, totals):\n    check(record)\n    check(totals)\n\n", n)
 		for i := range 20 {
-			text += fmt.Sprintf("    totals[%d] += convert(record.%s[%d], scale=%d)\n", i, field, i, n)
+			fmt.Fprintf(&text, "    totals[%d] += convert(record.%s[%d], scale=%d)\n", i, field, i, n)
 		}
-		return text + "    return totals\n"
+		return text.String() + "    return totals\n"
 	}
 	base, head := gittest.Files{}, gittest.Files{}
 	for n := range 50 {

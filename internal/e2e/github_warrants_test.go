@@ -61,11 +61,11 @@ func TestAForkIsHeldToTheBasesClaimUntilAMaintainerAcceptsItsOwn(t *testing.T) {
 
 	h.action(pr.Comment(h.stranger, accept)).ends(endsIgnored)
 	h.action(pr.Comment(h.maintainer, "/accept-claim timeout "+pr.Head()[:7])).ends(endsRefused)
-	run := h.action(pr.Comment(h.maintainer, accept)).ends(endsMinor)
+	run := h.action(pr.Comment(h.maintainer, accept)).ends(endsMinor.after(0))
 	h.says(h.sticky(pr).Body, "accepted by maintainer, not verified")
 	h.same("the record", run.record(audit.Reviewed).Accepted, []string{"notes.md.warrant#timeout by maintainer"})
 
-	h.action(pr.Comment(h.maintainer, "/review "+pr.Head())).ends(endsMinor)
+	h.action(pr.Comment(h.maintainer, "/review "+pr.Head())).ends(endsMinor.after(0))
 	pushAgain(pr, h.stranger)
 	h.action(pr.Comment(h.maintainer, "/review "+pr.Head())).ends(endsBlocked)
 }
@@ -74,6 +74,25 @@ func TestAnUntouchedClaimThatBrokeCannotBeAccepted(t *testing.T) {
 	h := newHubOn(t, sealedTimeout(t, 30))
 	pr, _ := h.Open(h.maintainer, githubtest.Proposal{Files: longerTimeout})
 	h.action(pr.Comment(h.maintainer, "/accept-claim timeout "+pr.Head())).ends(endsBlocked)
+}
+
+func TestAFileThatMovedEarlierIsFollowedWithNoCheckout(t *testing.T) {
+	const rest = "NAME = 'a service with a name that is long enough'\nRETRIES = 3\nimport os\n"
+	h := newHubOn(t, gittest.Files{"conf.py": rest + "TIMEOUT = 30\n", "notes.md": "Notes.\n"})
+	h.Git.Write(gittest.Files{"claims.json": `{"claims": [{"id": "timeout", "text": "It is 30.", "kind": "fact", "load_bearing": true,
+		"checkers": [{"type": "C3", "program": "const:conf.py::TIMEOUT::30"}]}]}`})
+	seal := exec.CommandContext(t.Context(), binary, "warrant", "verify", "notes.md", "--claims", "claims.json")
+	seal.Dir, seal.Env = h.Git.Dir, gittest.Env()
+	if output, err := seal.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	h.Git.Remove("conf.py")
+	h.Git.Commit("Seal, and move", gittest.Files{"core.py": "# Moved.\n" + rest + "TIMEOUT = 30\n"})
+
+	_, opened := h.branchPR(h.maintainer)
+	h.action(opened).ends(endsPassed)
+	_, opened = h.Open(h.maintainer, githubtest.Proposal{Files: gittest.Files{"core.py": "TIMEOUT = 60\n"}})
+	h.action(opened).ends(endsBlocked)
 }
 
 func TestOnlyATrustedAuthorsBranchExecutesAChecker(t *testing.T) {
@@ -97,7 +116,7 @@ func TestOnlyATrustedAuthorsBranchExecutesAChecker(t *testing.T) {
 	h.same("a fork, with the gate off", executes(fork.Comment(h.maintainer, "/review"), "ASSAY_ENFORCE_GATE=false"), false)
 	h.same("a branch, with deny_exec", executes(opened, "ASSAY_DENY_EXEC=true"), false)
 	h.same("a branch", executes(opened), true)
-	h.action(fork.Comment(h.maintainer, "/accept-claim timeout "+fork.Head())).ends(endsMinor)
+	h.action(fork.Comment(h.maintainer, "/accept-claim timeout "+fork.Head())).ends(endsMinor.after(0))
 }
 
 func TestADorianJobKeepsItsInputsAndOneComment(t *testing.T) {

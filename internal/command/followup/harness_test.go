@@ -178,14 +178,14 @@ func (p *pull) run(dismiss ...string) *pull {
 func (p *pull) gives(want string) *pull {
 	p.t.Helper()
 	r := p.last.Report
-	got := fmt.Sprintf("%d+%d %s", len(p.reads), len(p.looks), r.Verdict)
+	words := []string{fmt.Sprintf("%d+%d %s", len(p.reads), len(p.looks), r.Verdict)}
 	for _, f := range r.Findings {
-		got += fmt.Sprintf(" %s%s:%d", f.Path, f.Where, f.Line)
+		words = append(words, fmt.Sprintf("%s%s:%d", f.Path, f.Where, f.Line))
 	}
 	for _, f := range r.Resolved {
-		got += " [" + strings.Fields(f.Reason)[0] + "]"
+		words = append(words, "["+strings.Fields(f.Reason)[0]+"]")
 	}
-	if got != want {
+	if got := strings.Join(words, " "); got != want {
 		p.t.Fatalf("got %q, want %q; failures: %q", got, want, r.Failures)
 	}
 	return p

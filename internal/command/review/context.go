@@ -17,6 +17,8 @@ const (
 	// contextBytes is the most code from outside the diff that one call gets.
 	contextBytes      = 28 << 10
 	leastContextBytes = 512
+	// pushContextBytes is what even the smallest push to a large change may get.
+	pushContextBytes = 4 << 10
 	// snippetFrame is the share of the room that is kept for the snippets' headings.
 	snippetFrame = 10
 	// quickContextFiles keeps a quick review of a large change quick.

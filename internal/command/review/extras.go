@@ -12,7 +12,8 @@ type extras struct {
 // that no file goes unread for the sake of another's context or tools.
 func (rd *reading) afford() extras {
 	quick := !rd.job.Deep && !rd.job.Degraded
-	if rd.job.Code == nil || len(rd.queue) == 0 || quick && len(rd.files) > quickContextFiles {
+	all := len(rd.files) + rd.job.readEarlier
+	if rd.job.Code == nil || len(rd.queue) == 0 || quick && all > quickContextFiles {
 		return extras{}
 	}
 	var likely, largest int64
@@ -33,7 +34,9 @@ func (rd *reading) afford() extras {
 	// Half as much again allows for the answers, and for a poor estimate.
 	calls := int64(len(rd.queue))
 	spare := max(ceiling.Tokens-likely*3/2-largest, 0) / calls
-	e := extras{contextBytes: int(min(spare, contextBytes))}
+	// A push gets its files' share of the context, so that it costs in step with its size.
+	share := max(contextBytes*len(rd.files)/all, pushContextBytes)
+	e := extras{contextBytes: min(int(spare), share)}
 	if rd.job.Tools != nil {
 		turn := 2 * (likely/calls + model.EstimateTokens(e.contextBytes))
 		e.turns = int(min(1+spare/turn, int64(rd.job.Settings.Depth.MaxTurns)))

@@ -64,6 +64,9 @@ type Job struct {
 	DryRun bool
 	// Progress is told how many of the calls known so far have ended. It may be nil.
 	Progress func(done, total int)
+
+	// readEarlier counts the files that AlreadyRead kept from the model.
+	readEarlier int
 }
 
 // Equipment is what a model gets from outside the repository's code.
@@ -95,6 +98,7 @@ func Run(ctx context.Context, job Job) (*report.Report, error) {
 		toRead = slices.DeleteFunc(toRead, func(file *diff.File) bool {
 			read := job.AlreadyRead(file)
 			if read {
+				job.readEarlier++
 				cover(r, []*diff.File{file}, report.Reviewed, "read by the rules, and by the model in an earlier run")
 			}
 			return read
