@@ -3,6 +3,7 @@ package recheck
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ type tree map[string]string
 const (
 	note    = "The limits.\n"
 	deleted = "\x00deleted"
+	// link starts the content of a symlink, and its target follows.
+	link = "\x00link to "
 )
 
 // with returns a copy that has the changes.
@@ -36,7 +39,10 @@ func (t tree) with(changes ...tree) tree {
 func (t tree) commit() *Commit {
 	files := fstest.MapFS{}
 	for name, content := range t {
-		files[name] = &fstest.MapFile{Data: []byte(content)}
+		target, isLink := strings.CutPrefix(content, link)
+		if files[name] = (&fstest.MapFile{Data: []byte(target)}); isLink {
+			files[name].Mode = fs.ModeSymlink
+		}
 	}
 	return &Commit{files, slices.Collect(maps.Keys(t))}
 }
@@ -142,7 +148,8 @@ func (r *testRunner) set() check.Set {
 func input(trust Trust, base, head tree) Input {
 	now := head.commit()
 	return Input{
-		Head: &check.Snapshot{Files: now.Files}, Paths: now.Paths, Base: base.commit(), Changes: base.changesTo(head),
+		Links: slices.DeleteFunc(slices.Clone(now.Paths), func(name string) bool { return !strings.HasPrefix(head[name], link) }),
+		Head:  &check.Snapshot{Files: now.Files}, Paths: now.Paths, Base: base.commit(), Changes: base.changesTo(head),
 		Checkers: new(testRunner).set(), Trust: trust,
 	}
 }
