@@ -149,6 +149,15 @@ func TestADismissalIsAMaintainersAndNoVouch(t *testing.T) {
 	h.modelFinds(risk("blocker"))
 	pr.Push(h.stranger, gittest.Files{"calc.py": "import os\n" + smallChange["calc.py"]})
 	h.action(pr.Comment(h.maintainer, "/review")).ends(endsPassed)
+
+	// A look that fails leaves the review incomplete, whatever is then dismissed.
+	h.modelFinds(claimOn("calc.py", "import os", "blocker"))
+	h.action(pr.Comment(h.maintainer, "/review full")).ends(endsBlocked)
+	h.modelFinds()
+	pr.Push(h.stranger, gittest.Files{"calc.py": "import sys\n" + smallChange["calc.py"]})
+	h.action(pr.Comment(h.maintainer, "/review")).ends(endsBlocked.after(2))
+	h.action(pr.Comment(h.maintainer, "/dismiss "+h.idOf(pr.InlineComments()[1]))).ends(ending{3, "incomplete", "failure", 0})
+	h.action(pr.Comment(h.maintainer, "/review")).ends(endsPassed.after(0))
 }
 
 func TestAReplyDismissesItsThreadsFindingButNoRules(t *testing.T) {

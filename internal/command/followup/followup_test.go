@@ -159,6 +159,12 @@ func TestAnUnreadFileStaysUnreadUntilItIsRead(t *testing.T) {
 	p.run().gives("1+0 pass [dismissed]")
 }
 
+func TestARerunSkipsNoStepThatFailed(t *testing.T) {
+	p := newPull(t, tree{"AGENTS.md": unreadable}, tree{"calc.py": calc(risky)})
+	p.run().gives("1+0 incomplete")
+	p.run().gives("1+0 incomplete")
+}
+
 func TestADismissalLastsWhileItsCodeStands(t *testing.T) {
 	p := flagged(t)
 	if CanDismiss(p.last.Memory, nil) || CanDismiss(p.last.Memory, []string{p.id(), "0a0a0a0a"}) || !CanDismiss(p.last.Memory, []string{p.id()}) {

@@ -29,11 +29,17 @@ import (
 type tree map[string]string
 
 func (c tree) ReadFile(name string, _ int64) (string, error) {
-	if text, found := c[name]; found {
+	switch text, found := c[name]; {
+	case text == unreadable:
+		return "", fs.ErrInvalid
+	case found:
 		return text, nil
+	default:
+		return "", fs.ErrNotExist
 	}
-	return "", fs.ErrNotExist
 }
+
+const unreadable = "\x00"
 
 func (tree) Prefetch(context.Context, []string) error { return nil }
 
