@@ -109,14 +109,7 @@ func (r *run) addRuling(ctx context.Context, s *subject, w *watcher, altered map
 	ruling := s.ruling.Warrant
 	unproven := r.unproven(ctx, s)
 	bindings := newBindings(ruling)
-	if r.Trust != TrustHead && r.Tip != nil && s.after.warrant() != nil {
-		// What an old branch adds, the tip may have in another form.
-		for id, how := range compare(ruling, s.after.Warrant) {
-			if how.kind == Edited && altered[id].kind == Added {
-				altered[id] = how
-			}
-		}
-	}
+	r.compareWithTip(s, altered)
 	for i := range ruling.Claims {
 		claim := &ruling.Claims[i]
 		how := altered[claim.ID]

@@ -28,6 +28,18 @@ func (r *run) tipSubjects(ctx context.Context, head *shelf, inForce map[string]b
 	return subjects
 }
 
+// compareWithTip makes an edit of each claim that an old branch adds, and the tip has in another form.
+func (r *run) compareWithTip(s *subject, altered map[string]alteration) {
+	if r.Trust == TrustHead || r.Tip == nil || s.after.warrant() == nil {
+		return
+	}
+	for id, how := range compare(s.ruling.Warrant, s.after.Warrant) {
+		if how.kind == Edited && altered[id].kind == Added {
+			altered[id] = how
+		}
+	}
+}
+
 // isNewer reports whether the base branch got a claim, in this form, after the change left it.
 func (r *run) isNewer(ctx context.Context, s *subject, id string) bool {
 	if s.newer == nil && r.Trust != TrustHead && r.Tip != nil {
