@@ -2,6 +2,7 @@
 package rule
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"assay/internal/diff"
+	"assay/internal/lookup"
 	"assay/internal/report"
 	"assay/internal/secret"
 )
@@ -23,6 +25,8 @@ const secretRule ID = "secret"
 type rule struct {
 	id    ID
 	check func(s *subject, emit func(report.Finding))
+	// survey replaces check in a rule that parses source, and so must share a budget among the files.
+	survey func(context.Context, *survey)
 	// readsWorkflows marks the rules that a workflow which cannot be parsed escapes.
 	readsWorkflows bool
 }
@@ -38,6 +42,8 @@ var rules = []rule{
 	{id: "review-settings", check: settingsEdits},
 	{id: "symlink-escape", check: escapingSymlinks},
 	{id: "conflict-marker", check: conflictMarkers},
+	{id: "broken-syntax", survey: brokenSyntax},
+	{id: "dangling-reference", survey: danglingReferences},
 }
 
 // IDs lists every rule.
@@ -80,6 +86,10 @@ type Input struct {
 	Waivers map[ID]Waiver
 	// Steers reports whether a path holds settings or guidance for reviews.
 	Steers func(path string) bool
+	// Code parses and searches source, and Secrets masks what is named from outside the
+	// diff. Without Code, the rules that need it do not run.
+	Code    *lookup.Repo
+	Secrets *secret.Scanner
 }
 
 // Result is what the rules found.
@@ -88,12 +98,15 @@ type Result struct {
 	Waived   []report.Dropped
 	// Failures name what could not be checked, each with its remedy.
 	Failures []string
+	// Notes name the source that a rule could not parse or search.
+	Notes []string
 }
 
 // Check runs every rule. Its only error is the context's.
 func Check(ctx context.Context, in Input) (Result, error) {
 	var result Result
-	for _, s := range subjects(in) {
+	all := subjects(in)
+	for _, s := range all {
 		if err := ctx.Err(); err != nil {
 			return Result{}, err
 		}
@@ -101,6 +114,9 @@ func Check(ctx context.Context, in Input) (Result, error) {
 			result.Failures = append(result.Failures, fmt.Sprintf("the workflow rules could not check %q: %v", s.maskedPath, err))
 		}
 		for _, r := range rules {
+			if r.check == nil {
+				continue
+			}
 			var found tally
 			r.check(s, found.add)
 			for _, f := range found.list() {
@@ -108,7 +124,25 @@ func Check(ctx context.Context, in Input) (Result, error) {
 			}
 		}
 	}
+	for _, r := range rules {
+		if r.survey != nil && in.Code != nil && !in.Waivers[r.id].Off {
+			result.survey(ctx, r, in, all)
+		}
+	}
 	return result, ctx.Err()
+}
+
+func (r *Result) survey(ctx context.Context, by rule, in Input, all []*subject) {
+	v := &survey{repo: in.Code, secrets: in.Secrets, subjects: all, found: map[*subject]*tally{}}
+	by.survey(ctx, v)
+	for _, s := range all {
+		if found := v.found[s]; found != nil {
+			for _, f := range found.list() {
+				r.add(by.id, in.Waivers[by.id], s, f)
+			}
+		}
+	}
+	r.Notes = append(r.Notes, v.notes(ctx, by.id)...)
 }
 
 func needsWorkflows(waivers map[ID]Waiver, path string) bool {
@@ -125,13 +159,13 @@ func (r *Result) add(id ID, waiver Waiver, s *subject, f report.Finding) {
 	if waiver.Severity != "" {
 		f.Severity = waiver.Severity
 	}
-	f.Source, f.Rule, f.Side = report.FromRule, string(id), report.Head
+	f.Source, f.Rule, f.Side = report.FromRule, string(id), cmp.Or(f.Side, report.Head)
 	f.Path, f.Where = s.maskedPath, s.where
 	f.EndLine = max(f.EndLine, f.Line)
 	if s.file != nil && s.file.Kind == diff.Deleted {
 		f.Side = report.Base
 	}
-	f.Excerpt = s.excerpt(f.Line, f.EndLine)
+	f.Excerpt = s.excerpt(f.Side, f.Line, f.EndLine)
 	// Only a leak's columns count in the masked text.
 	if id != secretRule && f.Column > 0 && s.isMasked(f.Line, f.EndLine) {
 		f.Column, f.EndColumn = 0, 0

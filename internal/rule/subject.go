@@ -129,20 +129,24 @@ func (s *subject) isMasked(first, last int) bool {
 }
 
 // excerpt quotes hunks alone, since only they have been scanned for credentials.
-func (s *subject) excerpt(first, last int) []report.ExcerptLine {
+func (s *subject) excerpt(side report.Side, first, last int) []report.ExcerptLine {
 	var lines []report.ExcerptLine
 	shown := false
 	for _, hunk := range s.maskedHunks {
 		for _, line := range hunk.Lines {
-			if line.Op == diff.Remove || line.New < first-excerptContext || line.New > last+excerptContext || len(lines) == excerptLines {
+			number := line.New
+			if side == report.Base {
+				number = line.Old
+			}
+			if number == 0 || number < first-excerptContext || number > last+excerptContext || len(lines) == excerptLines {
 				continue
 			}
 			text := line.Text
 			if len(text) > excerptLineBytes {
 				text = strings.ToValidUTF8(text[:excerptLineBytes], "") + "…"
 			}
-			lines = append(lines, report.ExcerptLine{Number: line.New, Text: text})
-			shown = shown || line.New == first
+			lines = append(lines, report.ExcerptLine{Number: number, Text: text})
+			shown = shown || number == first
 		}
 	}
 	if !shown {
