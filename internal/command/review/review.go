@@ -139,8 +139,8 @@ func applyRules(ctx context.Context, job Job, r *report.Report) (originals, erro
 		written[file] = scrubbed.Written.Files[i]
 	}
 	repo := job.Settings.Repo
-	result, err := rule.Check(ctx, rule.Input{Masked: job.Change, Scrubbed: scrubbed, Waivers: repo.Rules, Steers: repo.Steers})
-	r.Findings, r.Dropped, r.Failures = result.Findings, result.Waived, result.Failures
+	result, err := rule.Check(ctx, rule.Input{Masked: job.Change, Scrubbed: scrubbed, Waivers: repo.Rules, Steers: repo.Steers, Code: job.Code, Secrets: job.Secrets})
+	r.Findings, r.Dropped, r.Failures, r.Notes = result.Findings, result.Waived, result.Failures, append(r.Notes, result.Notes...)
 	return written, err
 }
 
