@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 const maxSearchTime = 20 * time.Second
@@ -97,11 +99,17 @@ func (s Search) flags(syntax string) []string {
 }
 
 func (s Search) alternation() []string {
-	quoted := make([]string, len(s.Texts))
-	for i, text := range s.Texts {
-		quoted[i] = strings.ReplaceAll(regexp.QuoteMeta(text), "\r", `\r`)
+	// Texts are grouped by their first letter, so that most are never tried at a given place.
+	endings := map[string][]string{}
+	for _, text := range s.Texts {
+		_, size := utf8.DecodeRuneInString(text)
+		endings[text[:size]] = append(endings[text[:size]], regexp.QuoteMeta(text[size:]))
 	}
-	either := "(?:" + strings.Join(quoted, "|") + ")"
+	var groups []string
+	for _, first := range slices.Sorted(maps.Keys(endings)) {
+		groups = append(groups, regexp.QuoteMeta(first)+"(?:"+strings.Join(endings[first], "|")+")")
+	}
+	either := "(?:" + strings.Join(groups, "|") + ")"
 	if s.Words {
 		either = `(?<!\w)` + either + `(?!\w)`
 	}

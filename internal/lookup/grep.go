@@ -118,8 +118,7 @@ func (r *Repo) Scan(ctx context.Context, query Names, found func(name string, ma
 	cut, err = r.search(ctx, query.Side, PlaceOf(query.Near...), search, func(path string, number int, line []byte) bool {
 		lines++
 		for start, end := 0, 0; start < len(line); start = end + 1 {
-			for end = start; end < len(line) && IsNameByte(line[end]); end++ {
-			}
+			end = NameEnd(line, start)
 			if i, wanted := index[string(line[start:end])]; wanted && lastSeen[i] != lines {
 				lastSeen[i] = lines
 				found(query.Names[i], Match{path, number, excerpt(line, start)})
@@ -135,7 +134,15 @@ func (r *Repo) Scan(ctx context.Context, query Names, found func(name string, ma
 
 // IsName reports whether Scan can search for text.
 func IsName(text string) bool {
-	return text != "" && len(text) <= maxNameBytes && !slices.ContainsFunc([]byte(text), func(b byte) bool { return !IsNameByte(b) })
+	return text != "" && len(text) <= maxNameBytes && NameEnd(text, 0) == len(text)
+}
+
+// NameEnd returns where the name that starts at an offset ends.
+func NameEnd[T string | []byte](line T, at int) int {
+	for at < len(line) && IsNameByte(line[at]) {
+		at++
+	}
+	return at
 }
 
 // IsNameByte reports whether b can be part of a name. Whatever is not ASCII can.

@@ -17,6 +17,8 @@ import (
 )
 
 const (
+	maxSearched   = 80
+	leastSearched = 0.1
 	maxCandidates = 30
 	// readFactor is how many bytes are parsed for each byte of the budget, up to maxCandidateBytes.
 	readFactor        = 24
@@ -54,7 +56,7 @@ func (f *finder) readCandidates(ctx context.Context, changed []*diff.File, budge
 		} else if err != nil {
 			return err
 		}
-		if len(text) > maxCandidateBytes/2 || len(text) > maxLineBytes/2*(strings.Count(text, "\n")+1) {
+		if minified := len(text) > maxLineBytes/2*(strings.Count(text, "\n")+1); minified || !f.admit(text) {
 			continue
 		}
 		s := f.newSource(ctx, name, text)
@@ -73,7 +75,9 @@ func (f *finder) search(ctx context.Context) (map[string][]sighting, error) {
 	}
 	// A change to settings alone may concern code in any language.
 	anyCode := !slices.ContainsFunc(f.origins, filekind.IsCode)
-	query := lookup.Names{Names: f.leads.strongest(), Near: f.origins, In: func(name string) bool {
+	// The weakest leads are mostly common words, which are only followed in the files that others find.
+	names := slices.DeleteFunc(f.leads.strongest(), func(name string) bool { return f.leads[name].definitions+f.leads[name].uses < leastSearched })
+	query := lookup.Names{Names: names[:min(len(names), maxSearched)], Near: f.origins, In: func(name string) bool {
 		return filekind.IsCode(name) && (anyCode || families[family(name)])
 	}}
 

@@ -21,6 +21,8 @@ const (
 	// The best furtherPassages give leads of their own, at furtherWeight.
 	furtherPassages = 8
 	furtherWeight   = 0.4
+	furtherSteps    = 3
+	wrapperLines    = 8
 	neighbourWeight = 0.12
 )
 
@@ -36,6 +38,8 @@ type passage struct {
 	focus []int
 	// encloses means that it holds a changed line.
 	encloses bool
+	// defines means that its strongest reason is a definition, and followed that it has given its leads.
+	defines, followed bool
 }
 
 // offer adds to a passage's score.
@@ -49,7 +53,7 @@ func (f *finder) offer(s *source, at span, focus int, score float64, why string)
 		return p
 	}
 	if p.score += score; score > p.strongest && !p.encloses {
-		p.why, p.strongest = why, score
+		p.why, p.strongest, p.defines = why, score, false
 	}
 	if score >= p.strongest/2 && len(p.focus) < maxFocus {
 		p.focus = append(p.focus, focus)
@@ -104,25 +108,33 @@ func (f *finder) follow(wanted leads) {
 	}
 }
 
+type nameAt struct {
+	name string
+	line int
+}
+
+// locateDefinitions also returns where the leads' names stand in them, which is no use.
+func (s *source) locateDefinitions(wanted leads, definitions places) map[nameAt]bool {
+	if s.outline == nil {
+		return nil
+	}
+	for _, d := range s.outline.Definitions {
+		if l := wanted[d.Name]; l != nil && d.Kind != syntax.Module && d.Span.Line <= len(s.lines) {
+			definitions.add(d.Name, place{s, d.Span.Line, d, s.closeness * l.fitsDefinition(d)})
+		}
+	}
+	defined := map[nameAt]bool{}
+	for identifier := range s.outline.Identifiers() {
+		if identifier.Defines && wanted[identifier.Name] != nil {
+			defined[nameAt{identifier.Name, identifier.Line}] = true
+		}
+	}
+	return defined
+}
+
 // locate finds the leads' definitions in a file, and their first use in each passage.
 func (s *source) locate(wanted leads, definitions, uses places) {
-	type nameAt struct {
-		name string
-		line int
-	}
-	defined, counted := map[nameAt]bool{}, map[nameAt]bool{}
-	if s.outline != nil {
-		for _, d := range s.outline.Definitions {
-			if l := wanted[d.Name]; l != nil && d.Kind != syntax.Module && d.Span.Line <= len(s.lines) {
-				definitions.add(d.Name, place{s, d.Span.Line, d, s.closeness * l.fitsDefinition(d)})
-			}
-		}
-		for identifier := range s.outline.Identifiers() {
-			if identifier.Defines && wanted[identifier.Name] != nil {
-				defined[nameAt{identifier.Name, identifier.Line}] = true
-			}
-		}
-	}
+	defined, counted := s.locateDefinitions(wanted, definitions), map[nameAt]bool{}
 	for i, text := range s.code {
 		for w := range words(text) {
 			l, line := wanted[w.name], i+1
@@ -162,26 +174,39 @@ func (f *finder) offerDefinition(at place, name string, score float64) {
 			}
 		}
 	default:
-		f.offer(at.source, at.spanOf(d), at.line, score, why)
+		p := f.offer(at.source, at.spanOf(d), at.line, score, why)
+		p.defines = p.defines || p.why == why
 	}
 }
 
 // furtherLeads goes one step on from the best passages, within the files already read:
-// to what they call, and to what calls them.
+// down from a definition to what it calls, and up from a use to what calls that.
 func (f *finder) furtherLeads() leads {
-	best := slices.DeleteFunc(slices.Clone(f.passages), func(p *passage) bool { return p.encloses || filekind.IsTest(p.path) })
+	best := slices.DeleteFunc(slices.Clone(f.passages), func(p *passage) bool { return p.encloses || p.followed || filekind.IsTest(p.path) })
 	slices.SortStableFunc(best, func(a, b *passage) int { return cmp.Compare(b.score, a.score) })
 	further := leads{}
 	for _, p := range best[:min(len(best), furtherPassages)] {
+		p.followed = true
 		weight := furtherWeight * min(p.score, 1)
-		if d := p.function[p.first]; d != nil {
-			further.add(d.Name, lead{uses: weight, member: true, free: true, why: "uses " + d.Name + ", which " + p.why})
+		if d := p.function[p.first]; d != nil && !p.defines {
+			further.add(d.Name, lead{uses: weight, member: true, free: true, why: "uses " + d.Name})
 		}
 		var lines []int
 		for line := p.first; line <= min(p.last, p.first+maxFunctionLines); line++ {
 			lines = append(lines, line)
 		}
-		further.addUsed(p.source, lines, weight/2)
+		// A short function only hands its work on, so what it calls matters nearly as much.
+		if p.defines && len(lines) <= wrapperLines {
+			further.addUsed(p.source, lines, weight*1.5)
+		} else {
+			further.addUsed(p.source, lines, weight/2)
+		}
+	}
+	for name, l := range further {
+		if known := f.leads[name]; known != nil {
+			l.definitions, l.uses = max(0, l.definitions-known.definitions), max(0, l.uses-known.uses)
+		}
+		f.leads.add(name, *l)
 	}
 	further.strongest()
 	return further

@@ -72,16 +72,15 @@ func (l leads) strongest() []string {
 func (f *finder) readChange(ctx context.Context, files []*diff.File) error {
 	files = slices.DeleteFunc(slices.Clone(files), func(file *diff.File) bool {
 		return file.Content != diff.Text || file.Private != "" || len(file.Hunks) == 0 || file.Mode == diff.Symlink || file.Mode == diff.Submodule ||
-			filekind.IsProse(file.Path) || filekind.IsLockfile(file.Path) || max(len(file.New), len(file.Old)) > maxChangedBytes
+			filekind.IsProse(file.Path) || filekind.IsLockfile(file.Path)
 	})
 	slices.SortStableFunc(files, func(a, b *diff.File) int { return cmp.Compare(importance(b.Path), importance(a.Path)) })
-	var read int
 	for _, file := range files[:min(len(files), maxChangedFiles)] {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if read += len(file.New) + len(file.Old); read > 4*maxChangedBytes {
-			break
+		if !f.admit(file.New) || !f.admit(file.Old) {
+			continue
 		}
 		f.origins = append(f.origins, file.Path)
 		f.readFile(ctx, file)
@@ -146,9 +145,17 @@ func (l lead) scaled(by float64) lead {
 }
 
 func (f *finder) noteWords(s *source) {
-	for _, line := range s.code {
-		for w := range words(line) {
+	note := func(text string) {
+		for w := range words(text) {
 			f.mentioned[w.name] = true
+		}
+	}
+	for _, line := range s.code {
+		note(line)
+	}
+	if s.outline != nil {
+		for _, imported := range s.outline.Imports {
+			note(imported.Path + " " + imported.Name)
 		}
 	}
 }
@@ -215,7 +222,7 @@ func (l leads) addUsed(s *source, lines []int, weight float64) {
 			case isCompound(w.name) || w.name[0] < 'a':
 				found.uses = 0.25
 			default: // It is most likely a local variable.
-				found.definitions, found.uses = 0.25, 0.05
+				found.definitions, found.uses = 0.2, 0.05
 			}
 			l.add(w.name, found.scaled(weight))
 		}

@@ -36,6 +36,8 @@ type finder struct {
 	passages []*passage
 	// parseBytes is what may still be parsed.
 	parseBytes int
+	// lines counts what was admitted.
+	lines int
 }
 
 // Find returns snippets, best first, whose text fits the budget. None repeats a line of
@@ -52,7 +54,9 @@ func Find(ctx context.Context, repo *lookup.Repo, files []*diff.File, budgetByte
 		return nil, err
 	}
 	f.follow(f.leads)
-	f.follow(f.furtherLeads())
+	for range furtherSteps {
+		f.follow(f.furtherLeads())
+	}
 	f.addNeighbours()
 	return fit(f.passages, budgetBytes), context.Cause(ctx)
 }

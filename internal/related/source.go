@@ -23,7 +23,7 @@ const (
 type source struct {
 	path  string
 	lines []string
-	// code is lines without their comments.
+	// code is lines without their comments and imports.
 	code []string
 	// outline is nil where there is no grammar, or the file could not be parsed.
 	outline *syntax.Outline
@@ -43,6 +43,17 @@ type source struct {
 
 type span struct{ first, last int }
 
+// admit reports whether there is still room to hold a text, whose cost goes by its lines.
+func (f *finder) admit(text string) bool {
+	const maxLines = 200_000
+	total := f.lines + strings.Count(text, "\n")
+	if total > maxLines || len(text) > maxChangedBytes {
+		return false
+	}
+	f.lines = total
+	return true
+}
+
 func (f *finder) newSource(ctx context.Context, path, text string) *source {
 	s := &source{path: path, lines: diff.SplitLines(text), closeness: 1, passages: map[span]*passage{}}
 	s.shown, s.function, s.statement = make([]bool, len(s.lines)+2), make([]*syntax.Definition, len(s.lines)+2), make([]span, len(s.lines)+2)
@@ -52,6 +63,7 @@ func (f *finder) newSource(ctx context.Context, path, text string) *source {
 		if outline, err := f.repo.Parse(ctx, path, text); err == nil {
 			if code := diff.SplitLines(outline.Code()); len(code) == len(s.lines) {
 				s.outline, s.code = outline, code
+				s.blankImports()
 				s.markFunctions()
 				s.markStatements(outline.Root())
 				return s
@@ -67,9 +79,25 @@ func (f *finder) newSource(ctx context.Context, path, text string) *source {
 	return s
 }
 
+// blankImports keeps an import from passing for a use.
+func (s *source) blankImports() {
+	for _, imported := range s.outline.Imports {
+		if imported.Line <= len(s.code) {
+			s.code[imported.Line-1] = ""
+		}
+	}
+}
+
 func (s *source) markFunctions() {
+	holdsOthers := map[*syntax.Definition]bool{}
 	for _, d := range s.outline.Definitions {
-		if at := s.clamp(d.Span.Line, d.Span.EndLine); isFunction(d) && s.function[at.first] == nil && !wrapsModule(d, len(s.lines)) {
+		holdsOthers[d.Parent] = holdsOthers[d.Parent] || isFunction(d)
+	}
+	for _, d := range s.outline.Definitions {
+		at := s.spanOf(d)
+		// A script may keep all its functions in one.
+		wrapsModule := holdsOthers[d] && at.last-at.first > max(4*statementLines, len(s.lines)*4/5)
+		if isFunction(d) && s.function[at.first] == nil && !wrapsModule {
 			for line := at.first; line <= at.last; line++ {
 				s.function[line] = d
 			}
@@ -81,20 +109,15 @@ func isFunction(d *syntax.Definition) bool {
 	return d.Kind == syntax.Function || d.Kind == syntax.Method || d.Call != nil
 }
 
-// wrapsModule is true of the one function in which a script keeps all its others.
-func wrapsModule(d *syntax.Definition, fileLines int) bool {
-	length := d.Span.EndLine - d.Span.Line
-	return length > 4*statementLines && length > fileLines*4/5
-}
-
-// markStatements covers what is no named function, such as a table or a callback.
+// markStatements covers what is no named function, such as a table or a callback. A line
+// or two says little alone, and is left to a window.
 func (s *source) markStatements(node syntax.Node) {
 	for child := range node.Children() {
 		at := s.clamp(child.Span().Line, child.Span().EndLine)
 		switch {
 		case at.last-at.first >= statementLines:
 			s.markStatements(child)
-		case !child.IsComment() && at.last > s.statement[at.first].last:
+		case !child.IsComment() && at.last-at.first >= 2 && at.last > s.statement[at.first].last:
 			for line := at.first; line <= at.last; line++ {
 				s.statement[line] = at
 			}
@@ -124,7 +147,7 @@ func (s *source) spanOf(d *syntax.Definition) span { return s.clamp(d.Span.Line,
 // withPreamble adds a short comment above a passage, which often states its contract.
 func (s *source) withPreamble(at span) span {
 	first := at.first
-	for first > 1 && strings.TrimSpace(s.code[first-2]) == "" && strings.TrimSpace(s.lines[first-2]) != "" {
+	for first > 1 && lookup.IsComment(strings.TrimSpace(s.lines[first-2])) {
 		if first--; at.first-first > preambleLines {
 			return at
 		}

@@ -32,8 +32,7 @@ func words(line string) iter.Seq[word] {
 	line = line[:min(len(line), maxLineBytes)]
 	return func(yield func(word) bool) {
 		for start, end := 0, 0; start < len(line); start = end + 1 {
-			for end = start; end < len(line) && lookup.IsNameByte(line[end]); end++ {
-			}
+			end = lookup.NameEnd(line, start)
 			if end-start < 2 || line[start] <= '9' {
 				continue
 			}

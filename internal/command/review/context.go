@@ -15,7 +15,7 @@ import (
 
 const (
 	// contextBytes is the most code from outside the diff that one call gets.
-	contextBytes      = 28 << 10
+	contextBytes      = 30 << 10
 	leastContextBytes = 512
 	// pushContextBytes is what even the smallest push to a large change may get.
 	pushContextBytes = 4 << 10
@@ -53,6 +53,9 @@ func (rd *reading) surround(ctx context.Context, g group) surroundings {
 	if err != nil {
 		rd.report.Note("the code around the change could not be looked up, so the model saw the diff alone")
 		return surroundings{}
+	}
+	if rd.job.Code.Partial() {
+		rd.report.Note("the search for code around the change passed over some files, which were too large, too many or could not be fetched")
 	}
 	return s
 }
