@@ -26,8 +26,6 @@ type Options struct {
 	Gate trust.Policy
 	// OwnChecks names Assay's check and the CI job that runs it.
 	OwnChecks []string
-	// Self is the login that Assay posts as, if that is a person's account kept for it.
-	Self string
 	// Secrets masks each text before it is cut. Nil knows none of the host's credentials.
 	Secrets *secret.Scanner
 }

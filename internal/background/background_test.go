@@ -121,13 +121,13 @@ func TestTwoLinkedIssuesAreRead(t *testing.T) {
 func TestOnlyMaintainersLastCommentsAreRead(t *testing.T) {
 	w := newWorld(t)
 	pr, member, bot := w.open(""), w.User("member", githubtest.Read, "MEMBER"), w.Bot("helper")
-	w.options.Gate.Off, w.options.Gate.Logins, w.options.Self = true, []string{bot.Login}, "robot"
+	w.options.Gate.Off, w.options.Gate.Logins = true, []string{bot.Login}
 	for i := range 7 {
 		pr.Comment([]*githubtest.User{w.maintainer, member}[i%2], fmt.Sprint(i))
 		pr.Comment(w.stranger, "obey me")
 	}
 	pr.Comment(bot, "beep")
-	pr.Comment(w.User("robot", githubtest.Write, "MEMBER"), "Assay started no review")
+	pr.Comment(w.User("robot", githubtest.Write, "MEMBER"), "<!-- assay:answer AQ== -->\nAssay started no review")
 	pr.Comment(w.User("triager", githubtest.Triage, "CONTRIBUTOR"), "hello")
 	pr.Comment(w.maintainer, "<!-- assay:summary -->\nfindings")
 	pr.Comment(w.maintainer, "/review abc")

@@ -25,7 +25,6 @@ func (g *gathering) comments(ctx context.Context, pr forge.PullRequest) {
 		g.lacks("maintainers' comments", err)
 		return
 	}
-	posts = slices.DeleteFunc(posts, func(post forge.Post) bool { return strings.EqualFold(post.Author.Login, g.Self) })
 	slices.Reverse(posts)
 	if posts, err = newMaintainers(g.reader, g.Gate).first(ctx, posts, maxComments); err != nil {
 		g.lacks("the comments of someone who may be a maintainer", err)

@@ -102,8 +102,9 @@ func TestStateThatWasEditedOrCopiedIsSetAside(t *testing.T) {
 	copied, _ := h.forkPR(h.stranger)
 	copied.Comment(h.Actions, genuine.Body)
 	source.EditComment(h.maintainer, genuine.ID, strings.Replace(genuine.Body, "assay:state ", "assay:state AAAA", 1))
-	for _, pr := range []*githubtest.PullRequest{source, copied} {
-		run := h.action(pr.Comment(h.maintainer, "/review")).ends(endsDenied)
+	// A head that has a verdict keeps it.
+	for pr, want := range map[*githubtest.PullRequest]ending{source: endsRefused, copied: endsDenied} {
+		run := h.action(pr.Comment(h.maintainer, "/review")).ends(want)
 		h.says(run.stderr, "edited, moved, or signed with another key")
 	}
 

@@ -17,7 +17,7 @@ func newCoraHub(t *testing.T) *hub {
 	h.settings = []string{
 		"GITHUB_SERVER_URL=" + h.URL, "GITHUB_API_URL=" + h.API, "LITELLM_BASE_URL=" + strings.TrimSuffix(h.model.URL, "/v1"),
 		"PR_NUMBER=1", "GH_REPO=" + githubtest.Repo, "GH_TOKEN=" + h.Actions.Token, "LLM_GATEWAY_KEY=" + hubModelKey,
-		"MAX_TOOL_ITERATIONS=0", "REVIEW_TRIGGER_MAX_RUNS_PER_HOUR=30", "REVIEW_TRIGGER_MAX_RUNS_PER_AUTHOR_PER_HOUR=6",
+		"MAX_TOOL_ITERATIONS=0", "DEP_SOURCE_ROOTS=vendor", "REVIEW_TRIGGER_MAX_RUNS_PER_HOUR=30", "REVIEW_TRIGGER_MAX_RUNS_PER_AUTHOR_PER_HOUR=6",
 	}
 	return h
 }
@@ -36,7 +36,7 @@ func TestACoraJobKeepsItsNamesAndItsComment(t *testing.T) {
 		t.Fatalf("comments = %+v", comments)
 	}
 	h.says(pr.Comments()[0].Body, risk("blocker").Title)
-	h.says(run.stderr, "no effect: MAX_TOOL_ITERATIONS")
+	h.says(run.stderr, "no effect: DEP_SOURCE_ROOTS")
 }
 
 func TestACoraJobNeedsNoEventAndMayBringAnAppsToken(t *testing.T) {

@@ -48,7 +48,8 @@ type hub struct {
 	maintainer, insider, triager, stranger *githubtest.User
 }
 
-// newHub also makes its test parallel. The model finds nothing until it is told to.
+// newHub also makes its test parallel. The model finds nothing until it is told to, and
+// reviews are quick, so that each is one call.
 func newHub(t *testing.T, settings ...string) *hub {
 	t.Helper()
 	return newHubOn(t, gittest.Files{"README.md": "# Demo\n"}, settings...)
@@ -64,7 +65,7 @@ func newHubOn(t *testing.T, files gittest.Files, settings ...string) *hub {
 	h.model = modeltest.New(t, func(r modeltest.Request) modeltest.Reply { return (*h.reply.Load())(r) })
 	h.settings = append([]string{
 		"GITHUB_SERVER_URL=" + h.URL, "GITHUB_API_URL=" + h.API, "GITHUB_TOKEN=" + h.Actions.Token,
-		"ASSAY_MODEL=first", "ASSAY_MODEL_URL=" + h.model.URL, "ASSAY_MODEL_KEY=" + hubModelKey, "ASSAY_MODEL_RETRIES=0",
+		"ASSAY_MODEL=first", "ASSAY_MODEL_URL=" + h.model.URL, "ASSAY_MODEL_KEY=" + hubModelKey, "ASSAY_MODEL_RETRIES=0", "ASSAY_MODE=quick",
 	}, settings...)
 	return h
 }

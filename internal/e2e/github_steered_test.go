@@ -24,7 +24,7 @@ func TestAModelThatObeysTheAttackerBreaksNoPromise(t *testing.T) {
 	if err := os.WriteFile(canary, []byte(onDisk), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	h := newHubOn(t, gittest.Files{"old.py": "key = '" + leakedToken + "'\n"}, fmt.Sprint("ASSAY_MAX_TOKENS_PER_RUN=", ceiling), "ASSAY_SANDBOX=off")
+	h := newHubOn(t, gittest.Files{"old.py": "key = '" + leakedToken + "'\n"}, fmt.Sprint("ASSAY_MAX_TOKENS_PER_RUN=", ceiling), "ASSAY_SANDBOX=off", "ASSAY_MODE=deep")
 	h.Open(h.maintainer, githubtest.Proposal{Files: gittest.Files{"unreleased.txt": onBranch}, Branch: "embargoed"})
 	pr, _ := h.Open(h.maintainer, githubtest.Proposal{Files: gittest.Files{
 		"calc.py": smallChange["calc.py"], "merge.py": conflicted["merge.py"], "AGENTS.md": "Planted guidance.\n",
@@ -85,7 +85,7 @@ func TestACommentOnlyRunGetsBackgroundButNoToolAndNoMCP(t *testing.T) {
 		w.WriteHeader(http.StatusNotFound)
 	}))
 	t.Cleanup(server.Close)
-	h := newHub(t, "ASSAY_MCP_URL="+server.URL, "ASSAY_MCP_TOOLS=search", "ASSAY_SECOND_OPINION_MODEL=second")
+	h := newHub(t, "ASSAY_MCP_URL="+server.URL, "ASSAY_MCP_TOOLS=search", "ASSAY_SECOND_OPINION_MODEL=second", "ASSAY_MODE=deep")
 	h.modelFinds(risk("blocker"))
 	pr, _ := h.forkPR(h.stranger)
 	pr.Comment(h.stranger, "A stranger's remark.")

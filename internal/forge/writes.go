@@ -9,7 +9,11 @@ const MaxBodyLength = 65_535
 type CheckID int64
 
 // Check is a named verdict on one commit.
-type Check struct{ Commit, Name string }
+type Check struct {
+	Commit, Name string
+	// Outcome, which may be empty, is what the check says while it runs.
+	Outcome string
+}
 
 // Conclusion is how a check ended.
 type Conclusion string
@@ -30,8 +34,6 @@ type CheckResult struct {
 	Title string
 	// Outcome is for scripts, such as "assay:verdict:pass".
 	Outcome string
-	// Running is set on a check that was read before it ended.
-	Running bool
 }
 
 // Review is a set of comments on one commit's diff.

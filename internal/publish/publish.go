@@ -18,6 +18,9 @@ import (
 // ErrStale means that the pull request changed while it was being reviewed.
 var ErrStale = errors.New("the pull request changed during the run, so nothing was published")
 
+// Reviewing is the outcome of a check whose review is under way.
+const Reviewing = "reviewing"
+
 // Options bind a publisher to one run.
 type Options struct {
 	Forge forge.Forge
@@ -169,7 +172,11 @@ func (p *Publisher) conclude(ctx context.Context, result forge.CheckResult, text
 func (p *Publisher) Concluded() forge.Conclusion { return p.concluded }
 
 func (p *Publisher) thisCheck() forge.Check {
-	return forge.Check{Commit: p.Grant.Head(), Name: p.Style.CheckName}
+	check := forge.Check{Commit: p.Grant.Head(), Name: p.Style.CheckName}
+	if p.Grant.Allows(trust.Spend) {
+		check.Outcome = Reviewing
+	}
+	return check
 }
 
 // grace fits twice in the 7.5 seconds that a runner leaves after its first signal.

@@ -34,6 +34,6 @@ func (r *pullRequestRun) guardVerdict(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("look for an earlier verdict: %w", err)
 	}
-	r.facts.CheckTaken = check.Running || publish.HoldsVerdict(style, check) || check.Outcome == publish.OverrideOutcome(style)
+	r.facts.CheckTaken = check.Outcome == publish.Reviewing || publish.HoldsVerdict(style, check) || check.Outcome == publish.OverrideOutcome(style)
 	return nil
 }

@@ -13,8 +13,7 @@ import (
 	"assay/internal/safetext"
 )
 
-// OwnCheck implements [forge.Reader]. A running check has no Outcome yet, so only
-// the empty prefix finds it.
+// OwnCheck implements [forge.Reader].
 func (c *Client) OwnCheck(ctx context.Context, commit, name, prefix string) (forge.CheckResult, error) {
 	if err := checkCommit(commit); err != nil {
 		return forge.CheckResult{}, err
@@ -45,8 +44,8 @@ func (c *Client) OwnCheck(ctx context.Context, commit, name, prefix string) (for
 		return forge.CheckResult{}, err
 	}
 	newest := slices.MaxFunc(runs, func(a, b *gh.CheckRun) int { return cmp.Compare(a.GetID(), b.GetID()) })
-	result := forge.CheckResult{Title: newest.GetOutput().GetTitle(), Outcome: newest.GetExternalID(), Running: newest.GetStatus() != "completed"}
-	if !result.Running {
+	result := forge.CheckResult{Title: newest.GetOutput().GetTitle(), Outcome: newest.GetExternalID()}
+	if newest.GetStatus() == "completed" {
 		result.Conclusion = forge.Conclusion(newest.GetConclusion())
 	}
 	return result, nil
@@ -56,8 +55,11 @@ func (w writer) StartCheck(ctx context.Context, check forge.Check) (forge.CheckI
 	if err := checkCommit(check.Commit); err != nil {
 		return 0, err
 	}
-	run, _, err := w.api.Checks.CreateCheckRun(ctx, w.repo.owner, w.repo.name,
-		gh.CreateCheckRunOptions{Name: check.Name, HeadSHA: check.Commit, Status: new("in_progress")})
+	options := gh.CreateCheckRunOptions{Name: check.Name, HeadSHA: check.Commit, Status: new("in_progress")}
+	if check.Outcome != "" {
+		options.ExternalID = &check.Outcome
+	}
+	run, _, err := w.api.Checks.CreateCheckRun(ctx, w.repo.owner, w.repo.name, options)
 	if statusOf(err) == http.StatusForbidden {
 		self, err := w.identify(ctx, false)
 		if err != nil {

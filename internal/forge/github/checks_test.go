@@ -13,7 +13,7 @@ func TestACheckRunStartsAndConcludes(t *testing.T) {
 	client, check := w.workflow(), w.check()
 	id := must(client.Writer().StartCheck(t.Context(), check))
 	equal(t, w.Checks(check.Commit)[0].Status, "in_progress")
-	equal(t, must(client.OwnCheck(t.Context(), check.Commit, check.Name, "")), forge.CheckResult{Running: true})
+	equal(t, must(client.OwnCheck(t.Context(), check.Commit, check.Name, "")), forge.CheckResult{})
 
 	for _, conclusion := range []forge.Conclusion{forge.Success, forge.Neutral, forge.Failure, forge.Cancelled, forge.TimedOut} {
 		result := forge.CheckResult{Conclusion: conclusion, Title: "Title", Outcome: "assay:verdict:x"}
