@@ -60,7 +60,7 @@ func (w *workspace) describeChange(ctx context.Context, f revalidateFlags, in *r
 func (w *workspace) commit(ctx context.Context, id git.ID) (*recheck.Commit, error) {
 	tree := w.Tree(id)
 	paths, err := tree.Paths(ctx)
-	return &recheck.Commit{Files: tree.FS(ctx), Paths: paths}, err
+	return &recheck.Commit{Files: tree.FSBeside(ctx, w.snapshot.Files), Paths: paths}, err
 }
 
 func (w *workspace) changesSince(ctx context.Context, base git.ID) ([]recheck.Change, error) {
