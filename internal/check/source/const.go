@@ -128,9 +128,17 @@ func (f file) nonLiteral(d *syntax.Definition) check.Result {
 }
 
 func (f file) sameValue(d *syntax.Definition, claim constClaim) check.Result {
-	return passed(f.at(d.Header), "const ok: %.80s == %.80s", claim.name, claim.source)
+	return passed(f.at(d.Header), "const ok: %.80s == %s", claim.name, shown(claim.source))
 }
 
 func (f file) otherValue(d *syntax.Definition, claim constClaim) check.Result {
-	return check.Failed(f.at(d.Header), "const_value_mismatch: %.80s != %.80s", claim.name, claim.source)
+	return check.Failed(f.at(d.Header), "const_value_mismatch: %.80s != %s", claim.name, shown(claim.source))
+}
+
+// shown never cuts a value, since part of a credential would not be recognised and masked.
+func shown(value string) string {
+	if len(value) > 80 {
+		return "the claimed value"
+	}
+	return value
 }
