@@ -77,6 +77,8 @@ func TestANameThatIsStillSuppliedIsNoFinding(t *testing.T) {
 			"B.java": "class B extends Z {\n-  void save() {}\n  void f() { save(); }\n}",
 			"a.py":   "class A(Z):\n-    def load(self): pass\n    def f(self): self.load()",
 		}},
+		{"no longer nested", "", tree{"A.java": "class A {\n-  static class B {}\n  Object b = B.ONE;\n}", "B.java": "+class B {}"}},
+		{"a patch to a core class", "", tree{"a.rb": "-class IO\n-  module WaitReadable\n-  end\n-end\nputs(IO::WaitReadable)"}},
 		{"now an attribute or a macro", "", tree{
 			"a.rb": "class A\n-  def all_done\n-  end\n+  delegate :all_done, to: :b\nend", "b.rb": "a.all_done",
 			"a.c": "-void a_load(void) {}\nvoid f() { a_load(); }", "a.h": "+#define a_load() 0",

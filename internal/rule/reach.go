@@ -50,6 +50,7 @@ var builtIn = map[syntax.Language]string{
 		"Promise Map Set Request Response Headers Event AbortController TextEncoder TextDecoder structuredClone atob btoa __dirname __filename " +
 		"Awaited NoInfer Omit Partial Pick Record Required",
 	syntax.Java: "Record Module Process Override clone equals finalize getClass hashCode toString compareTo name ordinal values valueOf",
+	syntax.Ruby: "Array Class Comparable Dir Enumerable Exception File Float Hash IO Integer Kernel Module Numeric Object Proc Process Range Regexp Set String Symbol Thread Time",
 	syntax.Rust: "Result Option Box String Vec Default From Into drop default from clone eq fmt main",
 	syntax.C:    "bool true false NULL main strdup strndup strnlen strlcpy strlcat strsep memmem getline asprintf vasprintf snprintf",
 }
@@ -62,7 +63,9 @@ func (r *removal) isFollowed() bool {
 		}
 	}
 	isImported := strings.HasPrefix(r.Value.Text(), "require(")
-	return !r.Doubtful && !isImported && r.Kind != syntax.Field && lookup.IsName(r.word()) && !strings.Contains(r.Scope, "(") &&
+	outermost, _, _ := strings.Cut(r.Scope, ".")
+	isPatch := r.old.Language == syntax.Ruby && hasWord(builtIn[syntax.Ruby], outermost)
+	return !r.Doubtful && !isImported && !isPatch && r.Kind != syntax.Field && lookup.IsName(r.word()) && !strings.Contains(r.Scope, "(") &&
 		!strings.HasPrefix(r.Name, "__") && !hasWord(builtIn[family(r.old.path)], r.Name) && (!r.Declared || r.old.Language != syntax.C)
 }
 
@@ -176,7 +179,8 @@ func (t *tracer) memberReach(ctx context.Context, r *removal) (reach, error) {
 	}
 	return reach{
 		home: func(name string) bool {
-			return name == own || isCompound && r.old.Language != syntax.Java || r.old.Language == syntax.Go && path.Dir(name) == dir
+			// In Java a nested type may have moved to a file of its own.
+			return name == own || path.Base(name) == r.Name+".java" || isCompound && r.old.Language != syntax.Java || r.old.Language == syntax.Go && path.Dir(name) == dir
 		},
 		hint: func(name string) (string, bool) {
 			return r.owner(), name == own || isCompound || r.old.Language == syntax.Java
