@@ -40,13 +40,26 @@ type finder struct {
 	lines int
 }
 
+func newFinder(repo *lookup.Repo) *finder {
+	return &finder{repo: repo, mentioned: map[string]bool{}, leads: leads{}, spread: map[string]int{}, parseBytes: maxChangedBytes}
+}
+
+// Enclosing is like [Find], for just the code around each hunk. It searches nothing.
+func Enclosing(ctx context.Context, repo *lookup.Repo, files []*diff.File, budgetBytes int) ([]Snippet, error) {
+	f := newFinder(repo)
+	if err := f.readChange(ctx, files); err != nil {
+		return nil, err
+	}
+	return fit(f.passages, budgetBytes), context.Cause(ctx)
+}
+
 // Find returns snippets, best first, whose text fits the budget. None repeats a line of
 // the hunks or of another. [lookup.Repo.Partial] tells whether its search covered everything.
 func Find(ctx context.Context, repo *lookup.Repo, files []*diff.File, budgetBytes int) ([]Snippet, error) {
 	if budgetBytes <= 0 {
 		return nil, nil
 	}
-	f := &finder{repo: repo, mentioned: map[string]bool{}, leads: leads{}, spread: map[string]int{}, parseBytes: maxChangedBytes}
+	f := newFinder(repo)
 	if err := f.readChange(ctx, files); err != nil {
 		return nil, err
 	}

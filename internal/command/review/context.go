@@ -45,7 +45,11 @@ func (rd *reading) surround(ctx context.Context, g group) surroundings {
 			files = append(files, written)
 		}
 	}
-	snippets, err := related.Find(ctx, rd.job.Code, files, room-room/snippetFrame)
+	find := related.Find
+	if rd.job.quick() {
+		find = related.Enclosing
+	}
+	snippets, err := find(ctx, rd.job.Code, files, room-room/snippetFrame)
 	var s surroundings
 	if err == nil {
 		s, err = rd.present(ctx, snippets, room)

@@ -8,12 +8,13 @@ type extras struct {
 	turns        int
 }
 
+func (job Job) quick() bool { return !job.Deep && !job.Degraded }
+
 // afford shares out what the ceiling leaves once every group's diff is paid for, so
 // that no file goes unread for the sake of another's context or tools.
 func (rd *reading) afford() extras {
-	quick := !rd.job.Deep && !rd.job.Degraded
 	all := len(rd.files) + rd.job.readEarlier
-	if rd.job.Code == nil || len(rd.queue) == 0 || quick && all > quickContextFiles {
+	if rd.job.Code == nil || len(rd.queue) == 0 || rd.job.quick() && all > quickContextFiles {
 		return extras{}
 	}
 	var likely, largest int64

@@ -2,25 +2,28 @@ package review
 
 import (
 	"context"
+	"strings"
 
 	"assay/internal/budget"
 	"assay/internal/report"
 )
 
-// worstCase is what the planned calls could cost, retries aside.
+// worstCase is what the planned calls could cost, retries aside. Only the ceiling bounds
+// a deep review.
 func (rd *reading) worstCase() budget.Ceiling {
+	ceiling := rd.job.Settings.Ceiling
 	var worst budget.Ceiling
+	widest := surroundings{text: strings.Repeat("x", rd.extras.contextBytes)}
 	for _, g := range rd.queue {
-		request, _ := rd.layout.request(g, surroundings{})
+		request, _ := rd.layout.request(g, widest)
 		quote := rd.job.Model.Quote(request)
 		if worst.Tokens += quote.ReservedTokens; quote.ReservedUSD != nil {
 			worst.USD += *quote.ReservedUSD
 		}
 	}
-	// Context, turns with tools and a second look each cost up to as much again.
-	times := 1 + max(rd.extras.turns, min(rd.extras.contextBytes, 1))
-	worst.Tokens, worst.USD = worst.Tokens*int64(times), worst.USD*float64(times)
-	ceiling := rd.job.Settings.Ceiling
+	if rd.job.Deep && worst.Tokens > 0 {
+		worst = budget.Ceiling{Tokens: ceiling.Tokens, USD: max(ceiling.USD, worst.USD*float64(ceiling.Tokens)/float64(worst.Tokens))}
+	}
 	if worst.Tokens = min(worst.Tokens, ceiling.Tokens); ceiling.USD > 0 {
 		worst.USD = min(worst.USD, ceiling.USD)
 	}
