@@ -1,29 +1,20 @@
 // Package alloc caps tree-sitter's memory, in the same way on every system.
 package alloc
 
-// #include <stdlib.h>
+// #include <stddef.h>
+// void assay_limit(size_t bytes);
 import "C"
 
-import (
-	"unsafe"
+import _ "github.com/tree-sitter/go-tree-sitter" // It holds the library whose allocator is set.
 
-	sitter "github.com/tree-sitter/go-tree-sitter"
-)
+var onExceeded func()
 
 // Limit calls exceeded, which must not return, once tree-sitter has asked for that many
 // more bytes. It holds for the whole process, in which one goroutine may parse.
 func Limit(bytes uint, exceeded func()) {
-	spend := func(size uint) C.size_t {
-		if size > bytes {
-			exceeded()
-		}
-		bytes -= size
-		return C.size_t(size)
-	}
-	sitter.SetAllocator(
-		func(size uint) unsafe.Pointer { return C.malloc(spend(size)) },
-		func(count, size uint) unsafe.Pointer { return C.calloc(1, spend(count*size)) },
-		func(old unsafe.Pointer, size uint) unsafe.Pointer { return C.realloc(old, spend(size)) },
-		nil,
-	)
+	onExceeded = exceeded
+	C.assay_limit(C.size_t(bytes))
 }
+
+//export assay_exceeded
+func assay_exceeded() { onExceeded() } //nolint:revive // C calls it by this name.
