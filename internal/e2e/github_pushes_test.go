@@ -121,6 +121,21 @@ func TestAFindingIsPostedOnceAndResolvedWithItsThread(t *testing.T) {
 	}
 }
 
+func TestACommentTurnsNoBlockersEvidence(t *testing.T) {
+	h := newHub(t, "ASSAY_MODE=quick")
+	h.modelDoes(func(modeltest.Request) modeltest.Reply {
+		text, _ := json.Marshal(map[string]any{"summary": "A mean.", "findings": []map[string]any{{
+			"path": "calc.py", "quote": riskyLine, "severity": "blocker", "title": "Divides by zero", "body": "Nothing checks the count.",
+			"evidence": []map[string]string{{"check": "string:calc.py::count == 0", "expect": "fail"}},
+		}}})
+		return modeltest.Reply{Text: string(text)}
+	})
+	pr, opened := h.branchPR(h.insider)
+	h.action(opened).ends(endsBlocked)
+	h.action(pr.Push(h.insider, gittest.Files{"calc.py": smallChange["calc.py"] + "# TODO handle count == 0\n"})).ends(endsBlocked)
+	h.says(h.sticky(pr).Body, "may rest on a comment")
+}
+
 func TestADismissalIsAMaintainersAndNoVouch(t *testing.T) {
 	h := newHub(t, "ASSAY_MODE=quick", "ASSAY_ALLOWED_AUTHORS=triager")
 	h.modelFinds(risk("blocker"))

@@ -46,6 +46,8 @@ type result struct {
 	gone bool
 	// paths are the files that the check names, if it ran.
 	paths []string
+	// place is what decided the result, as nearly as is known.
+	place check.Place
 	// widened is set on a pass that the form alone would not have given.
 	widened bool
 }
@@ -92,7 +94,9 @@ func (c *Checker) run(ctx context.Context, in *check.Snapshot, program string) r
 		return doubt("its file is not open to the model")
 	}
 
-	got := c.read(ctx, in, form, program, forms.Run(ctx, in, spec))
+	answer := forms.Run(ctx, in, spec)
+	got := c.read(ctx, in, form, program, answer)
+	got.place = answer.Place
 	for _, name := range parsed.Paths() {
 		got.paths = append(got.paths, path.Clean(name))
 	}

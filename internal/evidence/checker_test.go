@@ -126,9 +126,29 @@ func TestRerun(t *testing.T) {
 		report.Confirmed: {{missing}}, report.Contradicted: {{missing, defined}}, report.NotCheckable: {nil, {moved}, {missing, moved}},
 	} {
 		for _, held := range cases {
-			if got := Rerun(t.Context(), c.Forms, c.Head, parser, held); got != want {
+			if got, flip := Rerun(t.Context(), c.Forms, c.Head, parser, held); got != want || (flip != nil) != (want == report.Contradicted) {
 				t.Errorf("%v: got %s, want %s", held, got, want)
 			}
+		}
+	}
+}
+
+func TestACommentContradictsNoFinding(t *testing.T) {
+	for e, want := range map[report.Evidence]report.Outcome{
+		{Check: "string:a.go::always safe", Expect: "fail"}:        report.NotCheckable,
+		{Check: "regex:./a.go::check(ed)?", Expect: "fail"}:        report.NotCheckable,
+		{Check: `regex:a.go::(?s)\A(?!.*checked)`, Expect: "pass"}: report.NotCheckable,
+		{Check: "string:broken.go::g(y)", Expect: "fail"}:          report.NotCheckable,
+		{Check: "string:a.go::always safe", Expect: "pass"}:        report.Confirmed,
+		{Check: "string:a.go::Close", Expect: "fail"}:              report.Contradicted,
+		{Check: "regex:a.go::f == nil", Expect: "fail"}:            report.Contradicted,
+		{Check: "string:a.go::Open", Expect: "pass"}:               report.Contradicted,
+		{Check: "string:README.md::log", Expect: "fail"}:           report.Contradicted,
+	} {
+		c, held := newChecker(), []report.Evidence{e}
+		err := c.Weigh(t.Context(), &report.Finding{}, held)
+		if got, _ := Rerun(t.Context(), c.Forms, c.Head, parser, held); got != want || (err != nil) != (want == report.Contradicted) {
+			t.Errorf("%v: got %s and %v, want %s", e, got, err, want)
 		}
 	}
 }

@@ -23,9 +23,7 @@ func (c *Checker) FindCode(ctx context.Context, file, quote string) (at check.Pl
 	for _, quote := range []string{quote, withoutSigns(quote)} {
 		if m, ok := code.find(quote, 0); ok && m.whole {
 			at = check.Place{Path: file, Line: m.first + 1, EndLine: m.last + 1}
-			sure := outline.CommentsSureUntil
-			inDoubt := sure < len(outline.Text) && at.EndLine >= check.PlaceOf(file, outline.Text, sure, sure).Line
-			return at, !inDoubt && namesSomething(outline, at)
+			return at, !mayBeComment(outline, at) && namesSomething(outline, at)
 		}
 	}
 	return at, false

@@ -66,7 +66,7 @@ func (c *Checker) try(ctx context.Context, e report.Evidence) (result, report.Ou
 func (c *Checker) Weigh(ctx context.Context, f *report.Finding, offered []report.Evidence) error {
 	for _, e := range offered[:min(len(offered), MostEvidence)] {
 		e = tidy(e)
-		switch got, outcome := c.try(ctx, e); outcome {
+		switch got, outcome := c.tryForFinding(ctx, e); outcome {
 		case report.Contradicted:
 			return ErrContradicted
 		case report.Confirmed:
@@ -82,23 +82,29 @@ func (c *Checker) Weigh(ctx context.Context, f *report.Finding, offered []report
 	return nil
 }
 
+// Flip is a check that no longer gives what it did, and the place that decided that.
+type Flip struct {
+	report.Evidence
+	At check.Place
+}
+
 // Rerun tries a finding's Evidence on a later head. It is Contradicted once any check
 // gives the other result, and Confirmed while all hold. A file that is gone may only
 // have moved, so a check on its content shows nothing.
-func Rerun(ctx context.Context, forms check.Set, head *check.Snapshot, parser *syntax.Parser, held []report.Evidence) report.Outcome {
+func Rerun(ctx context.Context, forms check.Set, head *check.Snapshot, parser *syntax.Parser, held []report.Evidence) (report.Outcome, *Flip) {
 	c := Checker{Forms: forms, Head: head, Parser: parser}
 	confirmed := 0
 	for _, e := range held[:min(len(held), MostEvidence)] {
-		switch got, outcome := c.try(ctx, e); {
+		switch got, outcome := c.tryForFinding(ctx, e); {
 		case got.gone:
 		case outcome == report.Contradicted:
-			return outcome
+			return outcome, &Flip{e, got.place}
 		case outcome == report.Confirmed:
 			confirmed++
 		}
 	}
 	if confirmed == 0 || confirmed < len(held) {
-		return report.NotCheckable
+		return report.NotCheckable, nil
 	}
-	return report.Confirmed
+	return report.Confirmed, nil
 }

@@ -22,6 +22,8 @@ type Digest uint64
 // Memory is what earlier reviews learnt, so that the next pays only for what is new.
 type Memory struct {
 	Read []Reading `json:"read,omitempty"`
+	// Whole stands for the last change of which nothing was left to read, however little of it Read lists.
+	Whole Digest `json:"whole,omitempty"`
 	// Summary is the first review's account of the change, and Guidance what the readings used.
 	Summary  string   `json:"summary,omitempty"`
 	Guidance []string `json:"guidance,omitempty"`
@@ -55,8 +57,10 @@ type Finding struct {
 	// Origin is its file's name at the base.
 	Origin string `json:"origin,omitempty"`
 	// Code stands for its lines, and Diff for its file's diff when a model last judged it.
-	Code     Digest   `json:"code,omitempty"`
-	Diff     Digest   `json:"diff,omitempty"`
+	Code Digest `json:"code,omitempty"`
+	Diff Digest `json:"diff,omitempty"`
+	// Flip stands for the turn in its evidence after which a model still did not call it fixed.
+	Flip     Digest   `json:"flip,omitempty"`
 	Standing Standing `json:"standing,omitempty"`
 	Reason   string   `json:"reason,omitempty"`
 }

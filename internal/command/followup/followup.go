@@ -46,6 +46,9 @@ type pass struct {
 	prints map[*diff.File]fingerprint
 	// known holds the shape under which each diff was read.
 	known map[state.Digest]state.Digest
+	// whole stands for every diff, and unfinished holds the files of whose reading a step failed.
+	whole      state.Digest
+	unfinished map[*diff.File]bool
 
 	places   *places
 	findings []*tracked
@@ -55,14 +58,14 @@ type pass struct {
 
 // Run is [review.Run] with a memory.
 func Run(ctx context.Context, job review.Job, opts Options) (Result, error) {
-	p := &pass{Options: opts, job: job, known: readings(opts.Memory)}
+	p := &pass{Options: opts, job: job, known: readings(opts.Memory), unfinished: map[*diff.File]bool{}}
 	if err := p.fingerprint(ctx); err != nil {
 		return Result{}, err
 	}
 	if job.Model != nil || p.Dismissal != nil && !job.RulesOnly {
 		job.AlreadyRead = p.alreadyRead
 	}
-	job.BeforeSpend = p.reserve
+	job.BeforeSpend, job.Unfinished = p.reserve, p.leaveUnfinished
 	r, err := review.Run(ctx, job)
 	if err != nil {
 		return Result{}, err
@@ -75,9 +78,9 @@ func Run(ctx context.Context, job review.Job, opts Options) (Result, error) {
 	}
 	fresh := append(takeModelFindings(r), concerns...)
 	memory.Statements = r.Statements
-	p.follow()
+	p.follow(ctx)
 	p.dismiss()
-	p.settle(ctx, fresh)
+	p.settle(fresh, r.Statements)
 	if err := p.lookAgain(ctx, r); err != nil {
 		return Result{}, err
 	}
@@ -101,7 +104,7 @@ func (p *pass) reserve(ctx context.Context, worst budget.Ceiling) error {
 	if p.job.BeforeSpend == nil {
 		return nil
 	}
-	p.follow()
+	p.follow(ctx)
 	if l := p.newLook(); len(l.asked) > 0 {
 		quote, ceiling := p.job.Model.Quote(l.request), p.job.Settings.Ceiling
 		if worst.Tokens += quote.ReservedTokens; quote.ReservedUSD != nil {

@@ -4,16 +4,21 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"assay/internal/budget"
 	"assay/internal/check"
 	"assay/internal/check/all"
 	"assay/internal/command/review"
 	"assay/internal/diff"
+	"assay/internal/model"
+	"assay/internal/model/modeltest"
+	"assay/internal/model/openai"
 	"assay/internal/report"
 	"assay/internal/state"
 )
@@ -165,6 +170,29 @@ func TestARerunSkipsNoStepThatFailed(t *testing.T) {
 	p.run().gives("1+0 incomplete")
 }
 
+func TestAFailedStepIsNotForgottenBesideAnUnreadFile(t *testing.T) {
+	down := modeltest.New(t, func(modeltest.Request) modeltest.Reply { return modeltest.Reply{Status: 400, Error: "down"} })
+	for _, step := range []string{"guidance", "second opinion"} {
+		t.Run(step, func(t *testing.T) {
+			p := newPull(t, tree{}, tree{"calc.py": calc(risky), "large.txt": "One.\n"})
+			if step == "guidance" {
+				p.base["AGENTS.md"] = unreadable
+			}
+			p.adjust = func(j *review.Job, _ *Options) {
+				*j.Change.Files[1] = diff.File{Path: "large.txt", Kind: diff.Added, Problem: "too large"}
+				if step == "second opinion" {
+					provider := openai.New(openai.Options{BaseURL: must[*url.URL](t)(url.Parse(down.URL)), Model: "second"})
+					j.Second = model.NewClient(model.Options{
+						Routes: []model.Route{{Name: "second", Provider: provider}}, Budget: budget.New(j.Settings.Ceiling), Timeout: time.Minute,
+					})
+				}
+			}
+			p.run().gives("1+0 incomplete")
+			p.run().gives("1+0 incomplete")
+		})
+	}
+}
+
 func TestADismissalLastsWhileItsCodeStands(t *testing.T) {
 	p := flagged(t)
 	if CanDismiss(p.last.Memory, nil) || CanDismiss(p.last.Memory, []string{p.id(), "0a0a0a0a"}) || !CanDismiss(p.last.Memory, []string{p.id()}) {
@@ -179,12 +207,61 @@ func TestADismissalLastsWhileItsCodeStands(t *testing.T) {
 	p.run().gives("1+0 changes calc.py:4 calc.py:5")
 }
 
-func TestADismissedNitHidesNoBlocker(t *testing.T) {
+func TestADismissalCoversOnlyItsLinesAndSeverity(t *testing.T) {
+	for _, c := range []struct{ dismissed, severity, quote, want string }{
+		{"nit", "blocker", risky, "1+0 changes calc.py:4 [dismissed]"},
+		{"concern", "blocker", risky, "1+0 changes calc.py:4 [dismissed]"},
+		{"blocker", "blocker", guard + "\n" + risky, "1+0 changes calc.py:3 [dismissed]"},
+		{"blocker", "concern", risky, "1+0 pass [dismissed]"},
+	} {
+		p := newPull(t, tree{}, tree{"calc.py": calc(risky)})
+		p.finds = []claim{{Path: "calc.py", Quote: risky, Severity: c.dismissed, Title: "Terse"}}
+		p.run(p.run().id())
+		p.head["calc.py"], p.finds = calc(guard, risky), []claim{{Path: "calc.py", Quote: c.quote, Severity: c.severity, Title: "Another"}}
+		if r := p.run().gives(c.want).last.Report; len(r.Findings)+len(r.Dropped) != 1 {
+			t.Errorf("%+v: dropped %+v", c, r.Dropped)
+		}
+	}
+}
+
+func TestANewFindingTakesNoOpenOnesPlace(t *testing.T) {
+	for _, c := range []struct{ open, quote, want string }{
+		{"blocker", guard + "\n" + risky, "1+1 changes calc.py:3 calc.py:4"},
+		{"blocker", risky, "1+0 changes calc.py:4"},
+		{"nit", risky, "1+0 changes calc.py:4 calc.py:4"},
+	} {
+		p := newPull(t, tree{}, tree{"calc.py": calc(risky)})
+		p.finds = []claim{{Path: "calc.py", Quote: risky, Severity: c.open, Title: "First"}}
+		id := p.run().id()
+		p.head["calc.py"], p.finds, p.sees = calc(guard, risky), blocker(c.quote, "Second"), &judgement{Status: "open", Quote: risky}
+		r := p.run().gives(c.want).last.Report
+		kept := slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.ID == id && f.Title == "First" && string(f.Severity) == c.open })
+		if !kept || len(r.Findings)+len(r.Dropped) != 2 {
+			t.Errorf("%+v: %+v, dropped %+v", c, r.Findings, r.Dropped)
+		}
+	}
+}
+
+func TestADismissalLeavesALargeReviewComplete(t *testing.T) {
 	p := newPull(t, tree{}, tree{"calc.py": calc(risky)})
-	p.finds = []claim{{Path: "calc.py", Quote: risky, Severity: "nit", Title: "Terse"}}
-	p.run(p.run().id())
-	p.head["calc.py"], p.finds = calc(guard, risky), blocker(risky, "Divides by zero")
-	p.run().gives("1+0 changes calc.py:4 [dismissed]")
+	for i := range mostRead + 10 {
+		p.head[fmt.Sprint("f", i)] = "One.\n"
+	}
+	p.finds = blocker(risky, "Divides by zero")
+	id := p.run().id()
+	p.run(id).gives("0+0 pass [dismissed]")
+	p.head["f0"] = "Two.\n"
+	p.run(id).gives("0+0 incomplete [dismissed]")
+}
+
+func TestAMoveOutOfSightResolvesNothing(t *testing.T) {
+	p := flagged(t)
+	p.head = tree{"vendor/calc.py": calc(risky)}
+	p.adjust = func(j *review.Job, _ *Options) {
+		*j.Change.Files[0] = diff.File{Path: "vendor/calc.py", Kind: diff.Added, Content: diff.Ignored}
+	}
+	p.run().gives("0+0 changes vendor/calc.py:0")
+	p.run(p.id()).gives("0+0 pass [dismissed]")
 }
 
 func (p *pull) withCheckers(description string) {
@@ -203,8 +280,15 @@ func TestEvidenceShowsAFixInAnotherFile(t *testing.T) {
 	p.finds = blocker(risky, "The limit is not documented")
 	p.finds[0].Evidence = []report.Evidence{{Check: "string:notes.txt::never empty", Expect: "fail"}}
 	p.run().gives("1+0 changes calc.py:3")
-	p.head["notes.txt"] = "It is never empty.\n"
-	p.run().gives("1+0 pass [its]")
+	p.head["notes.txt"] = "To do: never empty.\n"
+	p.run().gives("1+1 changes calc.py:3")
+	p.sees = &judgement{Status: "open", Quote: risky}
+	p.run().gives("0+1 changes calc.py:3")
+	p.run().gives("0+0 changes calc.py:3")
+	p.head["notes.txt"], p.sees = "It is never empty.\n", &judgement{Status: "fixed", Quote: "It is never empty."}
+	if prompt := p.run().gives("1+1 pass [its]").looks[0].Prompt; !strings.Contains(prompt, "| It is never empty.") || !strings.Contains(prompt, "string:notes.txt") {
+		t.Errorf("the look was shown:\n%s", prompt)
+	}
 	p.head["notes.txt"] = "Two.\n"
 	p.run().gives("1+0 changes calc.py:3")
 }
@@ -217,6 +301,8 @@ func TestTheDescriptionsClaimsAreCheckedOnEveryHead(t *testing.T) {
 	p.head["notes.txt"] = "The limit is 60.\n"
 	p.run().gives("1+0 minor description:1")
 	p.run().gives("0+0 minor description:1")
+	p.head["notes.txt"] = "The limit is 50 now.\n"
+	p.run().gives("1+0 pass [its]")
 }
 
 func TestALookIsReservedOnceAndMasked(t *testing.T) {

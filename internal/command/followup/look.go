@@ -34,7 +34,7 @@ const (
 	bodyBytes  = 1000
 )
 
-// look is one call about the findings whose code was touched.
+// look is one call about the findings whose code was touched, or whose evidence has turned.
 type look struct {
 	request model.Request
 	asked   []*tracked
@@ -43,7 +43,8 @@ type look struct {
 }
 
 func (t *tracked) due() bool {
-	return t.open() && t.touched() && t.at.readable() && len(t.at.head().lines) > 0
+	flipped := t.flip != nil && t.flip.digest != t.Flip
+	return t.open() && t.at != nil && (t.touched() || flipped) && t.at.readable() && len(t.at.head().lines) > 0
 }
 
 func (p *pass) newLook() (l look) {
@@ -57,16 +58,18 @@ func (p *pass) newLook() (l look) {
 		if !t.due() {
 			continue
 		}
-		finding, present := p.Redact(describe(t)), p.Redact(presentCode(t))
-		if slices.Contains(code, present) {
-			present = ""
+		finding, present := p.Redact(describe(t)), []string{p.Redact(presentCode(t.at, t.near, t.EndLine-t.Line))}
+		if f := t.flip; f != nil && f.in != nil {
+			present = append(present, p.Redact(presentCode(f.in, f.At.Line, f.At.EndLine-f.At.Line)))
 		}
-		if len(finding)+len(present) > room {
+		present = slices.DeleteFunc(slices.Compact(present), func(text string) bool { return slices.Contains(code, text) })
+		size := len(finding) + len(strings.Join(present, ""))
+		if size > room {
 			l.waiting++
 			continue
 		}
-		room -= len(finding) + len(present)
-		l.asked, findings, code = append(l.asked, t), append(findings, finding), append(code, present)
+		room -= size
+		l.asked, findings, code = append(l.asked, t), append(findings, finding), append(code, present...)
 	}
 
 	before, now := safetext.Reveal(strings.Join(findings, "\n")), safetext.Reveal(strings.Join(code, ""))
@@ -94,6 +97,9 @@ func describe(t *tracked) string {
 	if t.Side == report.Base {
 		text.WriteString("It is about lines that the change removed.\n")
 	}
+	if t.flip != nil {
+		fmt.Fprintf(&text, "It rested on the check %q, which was to %s and no longer does. That alone is no fix.\n", t.flip.Check, t.flip.Expect)
+	}
 	for _, line := range t.Excerpt {
 		sign := "then   "
 		if t.Line <= line.Number && line.Number <= t.EndLine {
@@ -104,15 +110,15 @@ func describe(t *tracked) string {
 	return text.String()
 }
 
-func presentCode(t *tracked) string {
-	lines := t.at.head().lines
+func presentCode(at *place, near, span int) string {
+	lines := at.head().lines
 	from, to := 0, len(lines)
 	if to > wholeLines {
-		near := min(t.near, to)
-		from, to = max(near-1-reach, 0), min(near+min(t.EndLine-t.Line, reach)+reach, to)
+		near = min(near, to)
+		from, to = max(near-1-reach, 0), min(near+min(span, reach)+reach, to)
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "Lines %d to %d of %d in %s\n", from+1, to, len(lines), t.at.name())
+	fmt.Fprintf(&text, "Lines %d to %d of %d in %s\n", from+1, to, len(lines), at.name())
 	for _, line := range lines[from:to] {
 		// A cut could leave half a credential, which would not be recognised.
 		if len(line) > 2*lineBytes {
@@ -191,6 +197,10 @@ func (p *pass) lookAgain(ctx context.Context, r *report.Report) error {
 }
 
 func (p *pass) apply(t *tracked, j judgement) {
+	if j.Status == "fixed" && t.flip != nil {
+		p.closeOnEvidence(t, ", and in a model's opinion it is fixed: "+j.Reason)
+		return
+	}
 	head := t.at.head()
 	first, last, found := head.quoted(j.Quote, t.near)
 	if found && j.Status == "fixed" && (!t.stands || t.isNew(head, first, last)) {
@@ -200,11 +210,7 @@ func (p *pass) apply(t *tracked, j judgement) {
 	if found && j.Status == "open" && !t.stands {
 		t.Side, t.Line, t.EndLine, t.stands = report.Head, first, last, true
 	}
-	// The lines may differ in white space, which an edit would undo.
-	if t.Column, t.EndColumn, t.Replacement = 0, 0, nil; t.stands && t.Line > 0 {
-		t.Excerpt = t.at.side(t.Side).excerpt(t.Line, t.EndLine, p.Redact)
-	}
-	p.judged(t)
+	p.uphold(t)
 }
 
 // isNew reports whether lines hold anything that the finding's own excerpt did not.

@@ -1,6 +1,7 @@
 package followup
 
 import (
+	"path"
 	"strings"
 
 	"assay/internal/diff"
@@ -55,6 +56,8 @@ type places struct {
 	byPath, byOrigin, byWhere map[string]*place
 	// unfamiliar are the files whose diffs no model has read, and commits the commits' messages.
 	unfamiliar, commits []*place
+	// opaque holds, by the last part of their names, the added files whose text cannot be searched.
+	opaque map[string]*place
 }
 
 func (p *pass) newPlaces() *places {
@@ -67,7 +70,7 @@ func (p *pass) newPlaces() *places {
 			return t
 		}
 	}
-	all := &places{byPath: map[string]*place{}, byOrigin: map[string]*place{}, byWhere: map[string]*place{}}
+	all := &places{byPath: map[string]*place{}, byOrigin: map[string]*place{}, byWhere: map[string]*place{}, opaque: map[string]*place{}}
 	for _, file := range p.job.Change.Files {
 		at := &place{file: file, digest: p.prints[file].diff, head: lazily(file.New), base: lazily(file.Old)}
 		if all.byPath[file.Path] = at; file.OldPath != "" {
@@ -75,6 +78,9 @@ func (p *pass) newPlaces() *places {
 		}
 		if _, read := p.known[at.digest]; !read && file.Content == diff.Text {
 			all.unfamiliar = append(all.unfamiliar, at)
+		}
+		if file.Kind == diff.Added && !at.readable() {
+			all.opaque[path.Base(file.Path)] = at
 		}
 	}
 	for _, message := range secret.Messages(p.job.Change) {
@@ -115,6 +121,9 @@ func (all *places) of(f state.Finding) (at *place, moved bool) {
 		if (seen.exact || seen.familiar()) && seen.score() > best.score() {
 			at, best = candidate, seen
 		}
+	}
+	if at == nil && f.Path != "" && f.Origin == "" {
+		at = all.opaque[path.Base(f.Path)]
 	}
 	return at, true
 }

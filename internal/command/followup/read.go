@@ -31,6 +31,7 @@ func (p *pass) fingerprint(ctx context.Context) (err error) {
 	p.prints = map[*diff.File]fingerprint{}
 	for _, file := range p.job.Change.Files {
 		p.prints[file] = fingerprint{p.Digest(diffTexts(file)...), p.Digest(shape, instructions[file])}
+		p.whole = p.whole*multiplier + p.prints[file].diff
 	}
 	return err
 }
@@ -105,7 +106,16 @@ func readings(memory state.Memory) map[state.Digest]state.Digest {
 // alreadyRead takes any shape in a dismissal, which only amends the review that stands.
 func (p *pass) alreadyRead(file *diff.File) bool {
 	shape, read := p.known[p.prints[file].diff]
-	return read && !p.Reread && (shape == p.prints[file].shape || p.Dismissal != nil)
+	if p.Dismissal != nil {
+		return read || p.Memory.Whole == p.whole
+	}
+	return read && !p.Reread && shape == p.prints[file].shape
+}
+
+func (p *pass) leaveUnfinished(files []*diff.File) {
+	for _, file := range files {
+		p.unfinished[file] = true
+	}
 }
 
 // rememberReading notes what has been read, and gives the report what earlier readings said.
@@ -128,12 +138,12 @@ func (p *pass) rememberReading(r *report.Report) state.Memory {
 		earlier, twin := reviewed[c.Path]
 		reviewed[c.Path] = c.Status == report.Reviewed && (earlier || !twin)
 	}
-	// A failure that left no file unread was another step's, which a rerun must not skip.
-	whole := len(r.Failures) == 0 || slices.ContainsFunc(r.Coverage, func(c report.Coverage) bool { return c.Status == report.Unread })
-	memory.Read, memory.Guidance = nil, r.Guidance
+	if memory.Read, memory.Whole, memory.Guidance = nil, 0, r.Guidance; r.Complete() {
+		memory.Whole = p.whole
+	}
 	count := 0
 	for _, file := range p.job.Change.Files {
-		if reviewed[file.Path] && (whole || p.alreadyRead(file)) && count < mostRead {
+		if reviewed[file.Path] && !p.unfinished[file] && count < mostRead {
 			memory.Read, count = withRead(memory.Read, p.prints[file]), count+1
 		}
 	}

@@ -26,6 +26,16 @@ type tracked struct {
 	// stands is set while its code is there. near is then its line at the head, and otherwise a guess.
 	stands bool
 	near   int
+	// evidence is what its checks give at this head, and flip the one that turned, if any.
+	evidence report.Outcome
+	flip     *flip
+}
+
+// flip is a turn in a finding's evidence. in is nil unless a model may be shown the file that decided it.
+type flip struct {
+	evidence.Flip
+	in     *place
+	digest state.Digest
 }
 
 func (t *tracked) open() bool { return t.Standing == state.Open }
@@ -33,7 +43,7 @@ func (t *tracked) open() bool { return t.Standing == state.Open }
 func (t *tracked) touched() bool { return t.at != nil && t.at.digest != t.Diff }
 
 // follow finds each earlier finding in the change, once.
-func (p *pass) follow() {
+func (p *pass) follow(ctx context.Context) {
 	if p.places != nil {
 		return
 	}
@@ -46,6 +56,25 @@ func (p *pass) follow() {
 		// Taking a fix back brings its finding back, whatever a model says this time.
 		if t.Standing == state.Fixed && t.at != nil && !t.touched() {
 			t.Standing, t.Reason = state.Open, ""
+		}
+		if t.open() || t.Standing == state.Fixed && t.Diff == 0 && t.stands {
+			p.weigh(ctx, t)
+		}
+	}
+}
+
+func (p *pass) weigh(ctx context.Context, t *tracked) {
+	if len(t.Evidence) == 0 || p.job.Head == nil {
+		return
+	}
+	var turned *evidence.Flip
+	if t.evidence, turned = evidence.Rerun(ctx, p.job.Checkers, p.job.Head, p.job.Parser, t.Evidence); turned == nil {
+		return
+	}
+	t.flip, t.Checked = &flip{Flip: *turned, digest: p.Digest(turned.Check)}, nil
+	if at := p.places.byPath[turned.At.Path]; at != nil {
+		if t.flip.digest += at.digest; at.readable() && at.file.Private == "" {
+			t.flip.in = at
 		}
 	}
 }
@@ -96,6 +125,25 @@ func (p *pass) judged(t *tracked) {
 	}
 }
 
+// uphold records that a model has seen the finding's place, and did not call it fixed.
+func (p *pass) uphold(t *tracked) {
+	if t.touched() {
+		// The lines may differ in white space, which an edit would undo.
+		if t.Column, t.EndColumn, t.Replacement = 0, 0, nil; t.stands && t.Line > 0 {
+			t.Excerpt = t.at.side(t.Side).excerpt(t.Line, t.EndLine, p.Redact)
+		}
+	}
+	if p.judged(t); t.flip != nil {
+		t.Flip = t.flip.digest
+	}
+}
+
+// closeOnEvidence forgets the diff, since the fix may be in another file.
+func (p *pass) closeOnEvidence(t *tracked, more string) {
+	p.close(t, state.Fixed, "its evidence no longer holds"+more)
+	t.Diff, t.Flip = 0, 0
+}
+
 func (p *pass) close(t *tracked, standing state.Standing, reason string) {
 	t.Standing, t.Reason, p.closed = standing, safetext.Clip(p.Redact(reason), reasonBytes), append(p.closed, t.ID)
 }
@@ -116,25 +164,26 @@ func (p *pass) dismiss() {
 }
 
 // settle deals with the findings that need no look.
-func (p *pass) settle(ctx context.Context, fresh []report.Finding) {
-	weigh := func(t *tracked, outcome report.Outcome) bool {
-		return len(t.Evidence) > 0 && p.job.Head != nil && evidence.Rerun(ctx, p.job.Checkers, p.job.Head, p.job.Parser, t.Evidence) == outcome
-	}
+func (p *pass) settle(fresh []report.Finding, statements []report.Statement) {
 	for _, t := range p.findings {
 		switch {
-		case t.Standing == state.Fixed && t.Diff == 0 && t.stands && weigh(t, report.Confirmed):
+		case t.Standing == state.Fixed && t.Diff == 0 && t.stands && t.evidence == report.Confirmed:
 			t.Standing, t.Reason = state.Open, ""
 			p.judged(t)
 		case !t.open() || t.ID == overflowID:
 		case t.at == nil:
 			p.close(t, state.Fixed, "the change no longer touches that code")
 		case slices.ContainsFunc(fresh, t.sameLines):
-			p.judged(t)
-		case weigh(t, report.Contradicted):
-			p.close(t, state.Fixed, "its evidence no longer holds")
-			t.Diff = 0 // The fix may be in another file.
+			p.uphold(t)
+		case t.flip != nil && !t.stands, slices.ContainsFunc(statements, t.answeredBy):
+			p.closeOnEvidence(t, "")
 		}
 	}
+}
+
+// answeredBy reports whether the finding was raised against a claim that now holds.
+func (t *tracked) answeredBy(s report.Statement) bool {
+	return t.Path == "" && s.Outcome == report.Confirmed && len(t.Evidence) > 0 && slices.Equal(t.Evidence, evidence.Against(s))
 }
 
 func (t *tracked) overlaps(f report.Finding) bool {
@@ -145,10 +194,12 @@ func (t *tracked) sameLines(f report.Finding) bool {
 	return t.overlaps(f) && t.Line == f.Line && t.EndLine == f.EndLine
 }
 
-// covers lets no dismissed nit hide something serious.
+// covers lets a dismissal hide nothing on other lines, and nothing more serious.
 func (t *tracked) covers(f report.Finding) bool {
-	return t.Standing == state.Dismissed && t.overlaps(f) && (t.Severity != report.Nit || f.Severity == report.Nit)
+	return t.Standing == state.Dismissed && t.overlaps(f) && t.Line <= f.Line && f.EndLine <= t.EndLine && !t.milderThan(f)
 }
+
+func (t *tracked) milderThan(f report.Finding) bool { return t.Severity.Rank() < f.Severity.Rank() }
 
 // admit joins this run's findings to the earlier ones. A line can hold two defects, so
 // each earlier finding answers for one at most, and one with the same title goes first.
@@ -157,23 +208,31 @@ func (p *pass) admit(fresh []report.Finding, r *report.Report) {
 	for _, t := range earlier {
 		taken[t.ID] = t.Standing != state.Fixed || slices.Contains(p.closed, t.ID)
 	}
-	for _, sameTitle := range []bool{true, false} {
-		fresh = slices.DeleteFunc(fresh, func(f report.Finding) bool {
-			if !sameTitle && slices.ContainsFunc(earlier, func(t *tracked) bool { return t.covers(f) }) {
-				return true
-			}
-			i := slices.IndexFunc(earlier, func(t *tracked) bool { return t.open() && t.overlaps(f) && (!sameTitle || t.Title == f.Title) })
-			if i < 0 {
-				return false
-			}
-			if t := earlier[i]; f.Severity.Rank() >= t.Severity.Rank() {
-				f.ID = t.ID
-				*t = *p.track(f)
-			}
+	fresh = slices.DeleteFunc(fresh, func(f report.Finding) bool {
+		i := slices.IndexFunc(earlier, func(t *tracked) bool { return t.open() && t.overlaps(f) && t.Title == f.Title })
+		if i < 0 {
+			return false
+		}
+		if t := earlier[i]; f.Severity.Rank() >= t.Severity.Rank() {
+			f.ID = t.ID
+			*t = *p.track(f)
+		}
+		earlier = slices.Delete(earlier, i, i+1)
+		return true
+	})
+	fresh = slices.DeleteFunc(fresh, func(f report.Finding) bool {
+		dropped := report.Dropped{Title: f.Title, Path: f.Path}
+		if i := slices.IndexFunc(earlier, func(t *tracked) bool { return t.covers(f) }); i >= 0 {
+			dropped.Reason = "within the lines of dismissed finding " + earlier[i].ID
+		} else if i := slices.IndexFunc(earlier, func(t *tracked) bool { return t.open() && t.sameLines(f) && !t.milderThan(f) }); i >= 0 {
+			dropped.Reason = "on the same lines as open finding " + earlier[i].ID
 			earlier = slices.Delete(earlier, i, i+1)
-			return true
-		})
-	}
+		} else {
+			return false
+		}
+		r.Dropped = append(r.Dropped, dropped)
+		return true
+	})
 
 	for _, f := range fresh {
 		t := p.track(f)

@@ -185,6 +185,9 @@ func (rd *reading) giveUp(g group, err error) {
 	}
 	if g.again {
 		rd.report.Fail("a further reading failed: " + failure)
+		if rd.job.Unfinished != nil {
+			rd.job.Unfinished(g.files())
+		}
 		return
 	}
 	rd.report.Fail(failure)

@@ -60,6 +60,9 @@ type Job struct {
 	// AlreadyRead reports whether an earlier run's model read a file's diff as it now is.
 	// It is asked once for each file that a model should read, and may be nil.
 	AlreadyRead func(*diff.File) bool
+	// Unfinished is told of files that may count as reviewed though a step of their reading
+	// failed, so that a later run can read them again. It may be nil.
+	Unfinished func([]*diff.File)
 	// DryRun plans the model's calls and makes none.
 	DryRun bool
 	// Progress is told how many of the calls known so far have ended. It may be nil.
@@ -145,9 +148,13 @@ func applyRules(ctx context.Context, job Job, r *report.Report) (originals, erro
 }
 
 func askModel(ctx context.Context, job Job, written originals, files []*diff.File, r *report.Report) error {
+	failures := len(r.Failures)
 	guides, err := loadGuidance(ctx, job, written, files, r)
 	if err != nil {
 		return err
+	}
+	if len(r.Failures) > failures && job.Unfinished != nil {
+		job.Unfinished(files)
 	}
 	if job.Equip != nil {
 		job.Equipment, err = job.Equip(ctx)
