@@ -78,17 +78,32 @@ func between(text string, first, last int) []string {
 	return lines[min(max(first-1, 0), last):last]
 }
 
-// brief shows a finding with its hunk, and the function around it at the head.
+// uncommented gives a file's lines without their comments, and none if it was not parsed.
+func uncommented(outline *syntax.Outline) []string {
+	if outline == nil {
+		return nil
+	}
+	lines := diff.SplitLines(outline.Code())
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " ")
+	}
+	return lines
+}
+
+// brief shows a finding with its hunk, and the function around it at the head. It leaves
+// out comments, which disprove nothing and may try to steer.
 func (job Job) brief(ctx context.Context, f report.Finding, code source) (string, error) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "File %s, lines %d-%d of the %s\n%s: %s\n%s\n", evidence.QuotePath(f.Path), f.Line, f.EndLine, f.Side, f.Severity, f.Title, f.Body)
-	hunk, headLine := hunkOf(f, code.file)
+	head := job.outline(ctx, f.Path, code.file.New)
+	before, after := uncommented(job.outline(ctx, f.Path, code.file.Old)), uncommented(head)
+	hunk, headLine := hunkOf(f, code.file, before, after)
 	if hunk != "" {
 		text.WriteString("\nIts hunk:\n" + safetext.Clip(hunk, hunkBytes) + "\n")
 	}
-	if function := enclosing(job.outline(ctx, f.Path, code.file.New), headLine); function != nil {
+	if function := enclosing(head, headLine); function != nil {
 		// Only the hunks were scanned. Masking comes before cutting, as half a key would not be recognised.
-		whole, err := job.Secrets.Redact(ctx, strings.Join(between(code.file.New, function.Span.Line, function.Span.EndLine), "\n"))
+		whole, err := job.Secrets.Redact(ctx, strings.Join(between(strings.Join(after, "\n"), function.Span.Line, function.Span.EndLine), "\n"))
 		if err != nil {
 			return "", err
 		}
@@ -99,8 +114,9 @@ func (job Job) brief(ctx context.Context, f report.Finding, code source) (string
 	return safetext.Reveal(text.String()), nil
 }
 
-// hunkOf returns the diff around a finding, and the nearest line at the head.
-func hunkOf(f report.Finding, file *diff.File) (text string, headLine int) {
+// hunkOf returns the diff around a finding, with the text that before and after give
+// its lines, and the nearest line at the head.
+func hunkOf(f report.Finding, file *diff.File, before, after []string) (text string, headLine int) {
 	if f.Side == report.Head {
 		headLine = f.Line
 	}
@@ -118,7 +134,13 @@ func hunkOf(f report.Finding, file *diff.File) (text string, headLine int) {
 		var shown strings.Builder
 		for i := max(at-hunkLines, 0); i < min(at+hunkLines+1, len(hunk.Lines)); i++ {
 			l := hunk.Lines[i]
-			shown.WriteString(string(l.Op) + l.Text + "\n")
+			lines, number := after, l.New
+			if l.Op == diff.Remove {
+				lines, number = before, l.Old
+			}
+			if 0 < number && number <= len(lines) {
+				shown.WriteString(string(l.Op) + lines[number-1] + "\n")
+			}
 			if f.Side == report.Base && l.New > 0 && (i < at || headLine == 0) {
 				headLine = l.New
 			}

@@ -1,5 +1,5 @@
 // Package refute asks a model to disprove another's findings, and removes only those
-// for which it quotes code that is really there. It writes nothing.
+// for which it quotes other code that is really there. It writes nothing.
 package refute
 
 import (
@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"assay/internal/budget"
+	"assay/internal/check"
 	"assay/internal/config"
 	"assay/internal/diff"
 	"assay/internal/evidence"
@@ -49,6 +50,8 @@ type trial struct {
 	report.Finding
 	// brief is what the model is shown. It is empty for a finding that is not put to it.
 	brief string
+	// own is the code of the finding's lines, if they are at the head.
+	own string
 	// judgement is nil unless a model gave one, and err then says why its call failed.
 	judgement *judgement
 	err       error
@@ -78,6 +81,9 @@ func Run(ctx context.Context, job Job, findings []report.Finding) (Result, error
 		if t.brief, err = job.brief(ctx, f, code); err != nil {
 			return Result{}, err
 		}
+		if f.Side == report.Head {
+			t.own = strings.Join(between(code.outline.Code(), f.Line, f.EndLine), "\n")
+		}
 		open = append(open, t)
 	}
 	job.ask(ctx, open)
@@ -93,6 +99,13 @@ func Run(ctx context.Context, job Job, findings []report.Finding) (Result, error
 
 func (t *trial) note(text string) { t.Checked = append(t.Checked, text) }
 
+// quotesItself also goes by the words, since a line that repeats is found at its first place.
+func (t *trial) quotesItself(at check.Place, quote string) bool {
+	words := func(text string) string { return " " + strings.Join(strings.Fields(text), " ") + " " }
+	within := at.Path == t.Path && t.Line <= at.Line && at.EndLine <= t.EndLine
+	return t.Side == report.Head && (within || strings.Contains(words(t.own), words(quote)))
+}
+
 func (job Job) settle(ctx context.Context, t *trial, result *Result) error {
 	switch j := t.judgement; {
 	case t.brief == "":
@@ -106,6 +119,10 @@ func (job Job) settle(ctx context.Context, t *trial, result *Result) error {
 		at, found := job.Checker.FindCode(ctx, j.Path, j.Quote)
 		if !found {
 			t.note("a second look disputed it, but quoted no code that is at the head")
+			break
+		}
+		if t.quotesItself(at, j.Quote) {
+			t.note("a second look disputed it, but quoted only the finding's own lines")
 			break
 		}
 		reason, err := job.Secrets.Redact(ctx, fmt.Sprintf("See `%s:%d`. %s", at.Path, at.Line, j.Reason))

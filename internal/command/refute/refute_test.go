@@ -1,6 +1,7 @@
 package refute
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -99,20 +100,81 @@ func TestAnythingLessRemovesNothing(t *testing.T) {
 		calls   int
 		says    string
 	}{
-		"agrees":       {agrees, 1e6, 1, "did not refute"},
-		"comment":      {disputes("// u is never nil"), 1e6, 1, "quoted no code"},
-		"invented":     {disputes("if u != nil {"), 1e6, 1, "quoted no code"},
-		"silent":       {disputes(), 1e6, 1, "no usable answer"},
-		"twice":        {twice, 1e6, 1, "no usable answer"},
-		"review again": {modeltest.Reply{Text: `{"summary": "s", "findings": []}`}, 1e6, 2, "no usable answer"},
-		"refused":      {modeltest.Reply{Status: 401}, 1e6, 1, "no usable answer"},
-		"unaffordable": {disputes("if u == nil {"), 100, 0, "ceiling"},
+		"agrees":         {agrees, 1e6, 1, "did not refute"},
+		"comment":        {disputes("// u is never nil"), 1e6, 1, "quoted no code"},
+		"invented":       {disputes("if u != nil {"), 1e6, 1, "quoted no code"},
+		"itself":         {disputes("use(u.Name)"), 1e6, 1, "own lines"},
+		"itself, signed": {disputes("+\tuse(u.Name)"), 1e6, 1, "own lines"},
+		"silent":         {disputes(), 1e6, 1, "no usable answer"},
+		"twice":          {twice, 1e6, 1, "no usable answer"},
+		"review again":   {modeltest.Reply{Text: `{"summary": "s", "findings": []}`}, 1e6, 2, "no usable answer"},
+		"refused":        {modeltest.Reply{Status: 401}, 1e6, 1, "no usable answer"},
+		"unaffordable":   {disputes("if u == nil {"), 100, 0, "ceiling"},
 	} {
 		job, server := newJob(t, c.ceiling, c.reply)
 		got := run(t, job, finding(report.Blocker))
 		if len(got.Kept) != 1 || !strings.Contains(fmt.Sprint(got.Kept[0].Checked), c.says) || len(server.Requests()) != c.calls {
 			t.Errorf("%s: %+v after %d calls", name, got, len(server.Requests()))
 		}
+	}
+}
+
+func TestOnlyOtherCodeRefutes(t *testing.T) {
+	const repeats = "package a\n\nfunc f(u *User) {\n\tuse(u.Name)\n\tcheck(u)\n\tuse(u.Name)\n}\n"
+	for name, c := range map[string]struct {
+		side          report.Side
+		line, refuted int
+		quote         string
+	}{
+		"its twin":          {report.Head, 6, 0, "use(u.Name)"},
+		"itself and more":   {report.Head, 6, 1, "check(u)\nuse(u.Name)"},
+		"a line that moved": {report.Base, 5, 1, "check(u)"},
+	} {
+		job, _ := newJob(t, 1e6, disputes(c.quote))
+		job.Change.Files[0], job.Checker.Head = &diff.File{Path: "a.go", Old: repeats, New: repeats}, checktest.Files("a.go", repeats)
+		f := finding(report.Blocker)
+		f.Side, f.Line, f.EndLine = c.side, c.line, c.line
+		if got := run(t, job, f); len(got.Refuted) != c.refuted {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}
+
+func TestNoCommentIsInTheBrief(t *testing.T) {
+	job, server := newJob(t, 1e6, disputes())
+	file := job.Change.Files[0]
+	file.Old = "package a\n\nvar removed = 1 // never nil before\n"
+	file.Hunks[0].Lines = []diff.Line{
+		{Op: diff.Remove, Old: 3, Text: "var removed = 1 // never nil before"},
+		{Op: diff.Add, New: 8, Text: "\t// u is never nil"},
+		{Op: diff.Add, New: 9, Text: "\tuse(u.Name)"},
+	}
+	run(t, job, finding(report.Blocker))
+	if p := server.Requests()[0].Prompt; strings.Contains(p, "never nil") || !strings.Contains(p, "-var removed = 1\n+\t\n+\tuse(u.Name)\n") {
+		t.Error(p)
+	}
+}
+
+// shelf has one tool, which gives a file by its arguments.
+type shelf map[string]string
+
+func (shelf) Tools() []model.Tool {
+	return []model.Tool{{Name: "show", Description: "Shows a file.", Parameters: []byte(`{"type": "object", "properties": {"path": {"type": "string"}}}`)}}
+}
+
+func (s shelf) Call(_ context.Context, call model.ToolCall) string { return s[call.Arguments] }
+
+func TestItMayRefuteWithWhatAToolShows(t *testing.T) {
+	const arguments, caller = `{"path":"b.go"}`, "package a\n\nfunc g() {\n\tf(new(User))\n}\n"
+	answer := disputes("f(new(User))")
+	answer.Text = strings.Replace(answer.Text, "a.go", "b.go", 1)
+	job, server := newJob(t, 1e6, modeltest.Reply{ToolCalls: []modeltest.ToolCall{{Name: "show", Arguments: arguments}}}, answer)
+	job.Tools, job.Checker.Head = shelf{arguments: caller}, checktest.Files("a.go", code, "b.go", caller)
+	if got := run(t, job, finding(report.Blocker)); len(got.Refuted) != 1 || !strings.HasPrefix(got.Refuted[0].Reason, "See `b.go:4`") {
+		t.Errorf("%+v", got)
+	}
+	if r := server.Requests(); len(r) != 2 || len(r[1].Results) != 1 || !strings.Contains(r[1].Results[0].Text, "f(new(User))") {
+		t.Errorf("%+v", r)
 	}
 }
 

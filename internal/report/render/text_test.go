@@ -55,6 +55,15 @@ func TestPositionsOutOfRangeStillShowTheFinding(t *testing.T) {
 	}
 }
 
+func TestTheHeadlineCountsRefutedBlockers(t *testing.T) {
+	r := concluded(report.Report{Refuted: []report.Closed{{Finding: report.Finding{Severity: report.Blocker, Title: "t"}}}})
+	for _, format := range []Format{Text, Markdown} {
+		if out := written(t, format, r, Options{}); !strings.Contains(out, "o findings; 1 blocker refuted by a second look") {
+			t.Error(out)
+		}
+	}
+}
+
 func TestALongSpanShowsItsEnds(t *testing.T) {
 	f := report.Finding{Path: "p", Line: 1, EndLine: 30, Excerpt: lines(1, strings.Fields(strings.Repeat("x ", 30))...)}
 	if out := written(t, Text, only(f), Options{}); !strings.Contains(out, " 4 | | x\n … | |\n27 | | x\n") {

@@ -71,6 +71,9 @@ func outcome(r *report.Report) string {
 		return "not reviewed, because " + r.Denial
 	}
 	parts := []string{cmp.Or(tally(r.Findings), "no findings")}
+	if len(r.Refuted) > 0 {
+		parts = append(parts, count(len(r.Refuted), "blocker")+" refuted by a second look")
+	}
 	var files []string
 	for _, status := range []struct {
 		status report.Status
