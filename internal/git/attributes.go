@@ -21,6 +21,20 @@ func (s *Store) Marked(ctx context.Context, commit ID, attribute string, paths [
 	if err != nil || !found {
 		return nil, err
 	}
+	return markedIn(ctx, git, attribute, paths)
+}
+
+// WorkMarked returns those of paths that have an attribute in the work tree.
+func (l *Local) WorkMarked(ctx context.Context, attribute string, paths []string) (map[string]bool, error) {
+	if !l.HasWorkTree() {
+		return nil, errNoWorkTree
+	}
+	git := l.user.printing(maxListingBytes)
+	git.dir = l.workTree
+	return markedIn(ctx, git, attribute, plainPaths(paths))
+}
+
+func markedIn(ctx context.Context, git runner, attribute string, paths []string) (map[string]bool, error) {
 	output, err := git.feed(ctx, joinNUL(paths), "check-attr", "-z", "--stdin", attribute)
 	if err != nil {
 		return nil, err

@@ -75,7 +75,8 @@ func vacant(out string) error {
 	return nil
 }
 
-// prepareDraft hides from the model each file that git does not track, such as a .env.
+// prepareDraft hides from the model each file that git does not track, such as a .env,
+// and each that git would filter, since the work tree holds git-crypt's plaintext.
 func (w *workspace) prepareDraft(ctx context.Context, document string, job *draft.Job) (err error) {
 	if job.Document, err = w.uri(document); err != nil {
 		return err
@@ -83,12 +84,19 @@ func (w *workspace) prepareDraft(ctx context.Context, document string, job *draf
 	if job.Paths, _, err = w.WorkPaths(ctx); err != nil {
 		return err
 	}
+	filtered, err := w.WorkMarked(ctx, "filter", append([]string{job.Document}, job.Paths...))
+	if err != nil {
+		return err
+	}
+	if filtered[job.Document] {
+		return fmt.Errorf("git would filter %s (as git-crypt does), so no model is shown it; write its claims by hand", document)
+	}
 	job.Checker = &evidence.Checker{
 		Forms: all.New(all.Options{Parser: w.parser}), Head: w.snapshot, Parser: w.parser,
 		Hidden: func(path string) bool {
 			info, err := fs.Lstat(w.snapshot.Files, path)
 			untracked := err == nil && !info.IsDir() && !slices.Contains(job.Paths, path)
-			return untracked || job.Settings.Repo.Ignore.Match(path)
+			return untracked || filtered[path] || job.Settings.Repo.Ignore.Match(path)
 		},
 	}
 	return nil
