@@ -36,12 +36,11 @@ func (s *Store) load(ctx context.Context, list []changed, ignored func(string) b
 		}
 	}
 
-	const batch = prefetchCount / 2
 	var edited []changed
 	room := maxChangeBytes
 	for i, file := range wanted {
-		if i%batch == 0 && room >= 0 {
-			if err := s.objects.prefetch(blobsOf(wanted[i:min(i+batch, len(wanted))])); err != nil {
+		if i%bulkFiles == 0 && room >= 0 {
+			if err := s.prefetchFiles(ctx, wanted[i:min(i+bulkFiles, len(wanted))]); err != nil {
 				return nil, errors.Join(context.Cause(ctx), err)
 			}
 		}
@@ -146,16 +145,11 @@ func (s *Store) compare(ctx context.Context, edited []changed) error {
 	if len(edited) == 0 {
 		return nil
 	}
-	var before, after strings.Builder
-	for i, file := range edited {
-		fmt.Fprintf(&before, "100644 blob %s\t%d\n", file.oldID, i)
-		fmt.Fprintf(&after, "100644 blob %s\t%d\n", file.newID, i)
-	}
-	trees, err := s.git.feed(ctx, before.String()+"\n"+after.String(), "mktree", "--batch", "--missing")
+	trees, err := s.numberedTrees(ctx, edited)
 	if err != nil {
 		return err
 	}
-	patch, err := s.git.run(ctx, append([]string{"diff-tree", "--patch", "--text", "--unified=3", "--no-prefix"}, strings.Fields(trees)...)...)
+	patch, err := s.git.run(ctx, append([]string{"diff-tree", "--patch", "--text", "--unified=3", "--no-prefix"}, trees...)...)
 	if err != nil {
 		return err
 	}
