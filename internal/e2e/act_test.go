@@ -143,8 +143,9 @@ func TestActRunsAJobThatWasWrittenForCora(t *testing.T) {
 	if shown := shownBy(log); !passed || !slices.Equal(shown, []string{`changes failure "verdict": "changes",`}) {
 		t.Fatalf("passed: %t, outputs: %q\n%s", passed, shown, log)
 	}
-	if calls := model.Requests(); len(calls) != 1 || calls[0].Model != "review" || calls[0].Key != "the-gateways-key" {
-		t.Errorf("the model got %+v", calls)
+	// As in cora, the review is deep unless the job says otherwise.
+	if first := model.Requests()[0]; first.Model != "review" || first.Key != "the-gateways-key" || len(first.Tools) == 0 {
+		t.Errorf("the model %q got the key %q and %d tools", first.Model, first.Key, len(first.Tools))
 	}
 	if checks := hub.Checks(pr.Head()); len(checks) != 1 || checks[0].Name != "cora" || checks[0].ExternalID != "cora:verdict:changes" {
 		t.Errorf("checks: %+v", checks)

@@ -17,4 +17,4 @@ func Limit(bytes uint, exceeded func()) {
 }
 
 //export assay_exceeded
-func assay_exceeded() { onExceeded() } //nolint:revive // C calls it by this name.
+func assay_exceeded() { onExceeded() }
