@@ -31,6 +31,11 @@ type Host struct {
 	Publishing Publishing
 	Warrants   Warrants
 	MCP        MCP
+	Context    Context
+	// Patches lets a review propose edits, which wait for approval.
+	Patches bool
+	// SavePlan is a file that receives the plan in place of the forge.
+	SavePlan string
 	// StateKey signs what one CI run leaves for the next. It is empty when the host has no lasting secret.
 	StateKey string
 	AuditLog string

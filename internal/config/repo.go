@@ -34,6 +34,7 @@ type Repo struct {
 	Guidance     []string
 	Instructions []Instruction
 	Rules        map[rule.ID]rule.Waiver
+	Siblings     []SiblingFile
 
 	// typed holds each setting that the file gives, for `assay config`.
 	typed []Effective

@@ -10,12 +10,19 @@ import (
 // Settings are what one run goes by: the host's, tightened by the repository's.
 type Settings struct {
 	Host
-	Repo Repo
+	Repo     Repo
+	Commands Commands
+	// Skills says whether the host's skills are used.
+	Skills bool
+	// Quiet is set when nothing is to be published.
+	Quiet bool
+	// Notes name, once, the settings that were given and have no effect.
+	Notes []string
 }
 
 // Combine applies a repository's settings under the host's.
 func Combine(host Host, repo Repo) (Settings, error) {
-	s := Settings{Host: host, Repo: repo}
+	s := Settings{Host: host, Repo: repo, Commands: DefaultCommands()}
 	s.values = maps.Clone(host.values)
 	if repo.FailOn != "" && s.values["fail_on"].source == defaultSource {
 		s.FailOn = repo.FailOn

@@ -3,7 +3,10 @@
 // and is untrusted.
 package diff
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Change is everything that one review reads.
 type Change struct {
@@ -12,6 +15,16 @@ type Change struct {
 	// Title and Description are empty until there is a pull request.
 	Title       string
 	Description string
+}
+
+// Clone returns a copy that can be masked while the change stays as it is.
+func (c *Change) Clone() *Change {
+	clone := *c
+	clone.Commits, clone.Files = slices.Clone(c.Commits), make([]*File, len(c.Files))
+	for i, file := range c.Files {
+		clone.Files[i] = new(*file)
+	}
+	return &clone
 }
 
 // Commit is one commit between the base and the head.

@@ -50,6 +50,35 @@ type Event struct {
 	At   time.Time
 	// ReplyTo is the first comment of the thread on the diff that a comment replies in.
 	ReplyTo CommentID
+	// Comment is the comment itself, and On its place if it is on the diff.
+	Comment CommentID
+	On      Place
+	// Action says how a pull request changed.
+	Action Action
 	// Base is the commit that a Queued commit was built on.
 	Base string
+}
+
+// Action is a way in which a pull request changes.
+type Action string
+
+// The actions. The zero value is one that the event does not tell.
+const (
+	Opened          Action = "opened"
+	Reopened        Action = "reopened"
+	Pushed          Action = "synchronize"
+	MadeReady       Action = "ready_for_review"
+	ReviewRequested Action = "review_requested"
+	Labelled        Action = "labeled"
+	Edited          Action = "edited"
+)
+
+// Place is where on the diff a comment sits. The zero value is the conversation.
+type Place struct {
+	Path string
+	// Commit is the head whose diff the lines count in. They are 0 for a whole file.
+	Commit string
+	// Removed is set when the lines count in the base.
+	Removed       bool
+	Line, EndLine int
 }

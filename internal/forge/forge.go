@@ -29,6 +29,7 @@ type Forge interface {
 // Reader supplies facts. A list is whole or an error, never cut short.
 type Reader interface {
 	BackgroundReader
+	Neighbours
 
 	// Remote says how git reaches the repository.
 	Remote() Remote
@@ -52,6 +53,8 @@ type Reader interface {
 	OwnCommentsSince(ctx context.Context, since time.Time, markers ...string) ([]Comment, error)
 	// OwnInlineComments is the same for comments on the diff.
 	OwnInlineComments(ctx context.Context, number int, markers ...string) ([]Comment, error)
+	// Replies lists everyone's comments in the thread on the diff that a comment began, oldest first.
+	Replies(ctx context.Context, number int, first CommentID) ([]Post, error)
 	// OwnThreads lists the threads on the diff that this account began with the marker.
 	OwnThreads(ctx context.Context, number int, marker string) ([]Thread, error)
 	// OwnCheck is the newest check of that name that this account posted on a commit, with
@@ -62,6 +65,9 @@ type Reader interface {
 // Writer changes what the forge shows. A write that may have taken effect is never
 // sent again, unless repeating it is harmless.
 type Writer interface {
+	Editor
+	Committer
+
 	StartCheck(ctx context.Context, check Check) (CheckID, error)
 	FinishCheck(ctx context.Context, id CheckID, check Check, result CheckResult, summary safetext.Markdown) error
 	CreateComment(ctx context.Context, number int, body safetext.Markdown) (CommentID, error)

@@ -4,6 +4,8 @@ package report
 import (
 	"cmp"
 	"slices"
+
+	"assay/internal/slash"
 )
 
 // Schema is the version of a report's JSON form.
@@ -69,8 +71,10 @@ type Subject struct {
 
 // Report is the result of one review.
 type Report struct {
-	Schema  int     `json:"schema"`
-	Verdict Verdict `json:"verdict"`
+	Schema int `json:"schema"`
+	// Command is empty for a review.
+	Command slash.Name `json:"command,omitempty"`
+	Verdict Verdict    `json:"verdict"`
 	// Denial says why the review was not allowed to run.
 	Denial  string  `json:"denial,omitempty"`
 	Subject Subject `json:"subject"`
@@ -86,6 +90,13 @@ type Report struct {
 	// findings that were fixed or dismissed.
 	Refuted  []Closed `json:"refuted,omitempty"`
 	Resolved []Closed `json:"resolved,omitempty"`
+	// Each of these is set by the command that makes it.
+	Assessment  *Assessment  `json:"assessment,omitempty"`
+	Description *Description `json:"description,omitempty"`
+	Labels      []string     `json:"labels,omitempty"`
+	Suggestions []Suggestion `json:"suggestions,omitempty"`
+	Answer      *Answer      `json:"answer,omitempty"`
+	Patches     []Patch      `json:"patches,omitempty"`
 	// Guidance names every file whose instructions the model was given.
 	Guidance []string `json:"guidance"`
 	// Failures are the steps that failed, each with its remedy.

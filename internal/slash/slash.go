@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Review asks for a review.
-type Review struct {
+// ReviewRequest asks for a review.
+type ReviewRequest struct {
 	// Commit is the id that was named, in lower case, or empty.
 	Commit string
 	// Full asks that nothing be taken as read.
@@ -31,12 +31,12 @@ var (
 var commitWord = regexp.MustCompile(`(?i)(?:\A|[^\w])([0-9a-f]{7,})\b`)
 
 // ParseReview reports whether a comment asks for a review.
-func ParseReview(body string) (Review, bool) {
+func ParseReview(body string) (ReviewRequest, bool) {
 	line := reviewLine.FindStringSubmatch(body)
 	if line == nil {
-		return Review{}, false
+		return ReviewRequest{}, false
 	}
-	command := Review{Full: fullWord.MatchString(line[1])}
+	command := ReviewRequest{Full: fullWord.MatchString(line[1])}
 	if words := commitWord.FindAllStringSubmatch(line[1], -1); len(words) > 0 {
 		command.Commit = strings.ToLower(words[len(words)-1][1])
 	}

@@ -46,7 +46,7 @@ func (rd *reading) surround(ctx context.Context, g group) surroundings {
 		}
 	}
 	find := related.Find
-	if rd.job.quick() {
+	if quick(rd.job) {
 		find = related.Enclosing
 	}
 	snippets, err := find(ctx, rd.job.Code, files, room-room/snippetFrame)

@@ -8,13 +8,13 @@ type extras struct {
 	turns        int
 }
 
-func (job Job) quick() bool { return !job.Deep && !job.Degraded }
+func quick(job Job) bool { return !job.Deep && !job.Degraded }
 
 // afford shares out what the ceiling leaves once every group's diff is paid for, so
 // that no file goes unread for the sake of another's context or tools.
 func (rd *reading) afford() extras {
-	all := len(rd.files) + rd.job.readEarlier
-	if rd.job.Code == nil || len(rd.queue) == 0 || rd.job.quick() && all > quickContextFiles {
+	all := len(rd.files) + rd.job.ReadEarlier
+	if rd.job.Code == nil || len(rd.queue) == 0 || quick(rd.job) && all > quickContextFiles {
 		return extras{}
 	}
 	var likely, largest int64

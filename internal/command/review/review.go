@@ -6,80 +6,18 @@ import (
 	"context"
 	"slices"
 
-	"assay/internal/background"
-	"assay/internal/budget"
-	"assay/internal/check"
-	"assay/internal/config"
+	"assay/internal/command"
 	"assay/internal/diff"
-	"assay/internal/lookup"
-	"assay/internal/model"
 	"assay/internal/report"
 	"assay/internal/rule"
-	"assay/internal/secret"
-	"assay/internal/syntax"
 )
 
-// Policy is a commit that the change's author does not control.
-type Policy interface {
-	config.Files
-	// Prefetch readies files that are about to be read.
-	Prefetch(ctx context.Context, paths []string) error
-	// Marked returns those of paths to which the commit gives a git attribute.
-	Marked(ctx context.Context, attribute string, paths []string) (map[string]bool, error)
-}
-
-// Job is everything that one review needs.
-type Job struct {
-	// Change is masked in place, its paths too.
-	Change   *diff.Change
-	Subject  report.Subject
-	Policy   Policy
-	Settings config.Settings
-	Secrets  *secret.Scanner
-	// Model is nil when only the rules run, and NoModel then says why. That is a
-	// failure unless the host meant it.
-	Model     *model.Client
-	NoModel   string
-	RulesOnly bool
-	// BeforeSpend is told the worst case before the first call, and can stop it. It may be nil.
-	BeforeSpend func(ctx context.Context, worst budget.Ceiling) error
-	// Deep adds tools and a second look at each finding. Degraded is a deep review that the
-	// gate holds to one pass; it keeps its context.
-	Deep, Degraded bool
-	// Code searches the two commits.
-	Code *lookup.Repo
-	// Equip is called once it is certain that a model will be asked. It may be nil.
-	Equip func(ctx context.Context) (Equipment, error)
-	Equipment
-	// Stronger and Second are other readers, which share Model's budget. Either may be nil.
-	Stronger, Second *model.Client
-	// Checkers execute nothing, and Head is the code that they read. Parser outlines it.
-	Checkers   check.Set
-	Head, Base *check.Snapshot
-	Parser     *syntax.Parser
-	// AlreadyRead reports whether an earlier run's model read a file's diff as it now is.
-	// It is asked once for each file that a model should read, and may be nil.
-	AlreadyRead func(*diff.File) bool
-	// Unfinished is told of files that may count as reviewed though a step of their reading
-	// failed, so that a later run can read them again. It may be nil.
-	Unfinished func([]*diff.File)
-	// DryRun plans the model's calls and makes none.
-	DryRun bool
-	// Progress is told how many of the calls known so far have ended. It may be nil.
-	Progress func(done, total int)
-
-	// readEarlier counts the files that AlreadyRead kept from the model.
-	readEarlier int
-}
-
-// Equipment is what a model gets from outside the repository's code.
-type Equipment struct {
-	// Tools is nil unless the review is deep.
-	Tools model.Toolbox
-	// Background has been masked, and Notes say what is missing from either.
-	Background []background.Item
-	Notes      []string
-}
+// These are the package command's.
+type (
+	Job       = command.Job
+	Policy    = command.Policy
+	Equipment = command.Equipment
+)
 
 // Run reviews a change. A step that fails is recorded in the report; an error means
 // that there is no report that could safely be shown.
@@ -101,7 +39,7 @@ func Run(ctx context.Context, job Job) (*report.Report, error) {
 		toRead = slices.DeleteFunc(toRead, func(file *diff.File) bool {
 			read := job.AlreadyRead(file)
 			if read {
-				job.readEarlier++
+				job.ReadEarlier++
 				cover(r, []*diff.File{file}, report.Reviewed, "read by the rules, and by the model in an earlier run")
 			}
 			return read

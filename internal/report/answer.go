@@ -1,0 +1,4 @@
+package report
+
+// Answer is a result.
+type Answer struct{}

@@ -1,0 +1,4 @@
+package report
+
+// Assessment is a result.
+type Assessment struct{}

@@ -1,0 +1,4 @@
+package report
+
+// Description is a result.
+type Description struct{}

@@ -1,0 +1,4 @@
+package report
+
+// Patch is a result.
+type Patch struct{}

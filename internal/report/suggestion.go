@@ -1,0 +1,4 @@
+package report
+
+// Suggestion is a result.
+type Suggestion struct{}
