@@ -43,6 +43,8 @@ var coraAliases = []alias{
 	{"CORA_GH_TOKEN", "app_token"},
 	{"AGENT_REVIEW_PER_CALL_TIMEOUT_S", "model_timeout"},
 	{"AGENT_REVIEW_MAX_COMPLETION_TOKENS", "max_output_tokens"},
+	{"REVIEW_PROPOSE_PATCH_DISPATCH", "patches"},
+	{"AGENT_REVIEW_PATCH_ESCALATION", "judge_patches"},
 	{"T0_WALL_TIME_S", "tool_time"},
 	{"T0_REASONING_EFFORT", "reasoning_effort"},
 }

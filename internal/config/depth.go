@@ -58,7 +58,7 @@ func parseTriggers(text string) (triggers []Trigger, _ error) {
 // modelNames lists every model that a run may ask.
 func (h Host) modelNames() []string {
 	names := h.Model.Names()
-	for _, name := range []string{h.Depth.Stronger, h.Depth.Second} {
+	for _, name := range []string{h.Model.Weak, h.Depth.Stronger, h.Depth.Second} {
 		if name != "" {
 			names = append(names, name)
 		}

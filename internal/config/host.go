@@ -34,6 +34,8 @@ type Host struct {
 	Context    Context
 	// Patches lets a review propose edits, which wait for approval.
 	Patches bool
+	// JudgePatches has a model look at each such edit again.
+	JudgePatches bool
 	// SavePlan is a file that receives the plan in place of the forge.
 	SavePlan string
 	// StateKey signs what one CI run leaves for the next. It is empty when the host has no lasting secret.

@@ -27,9 +27,11 @@ type Model struct {
 	// Name is empty when no model is set.
 	Name      string
 	Fallbacks []string
-	API       API
-	URL       *url.URL
-	Key       string
+	// Weak, if set, is a cheaper model on the same server, for describe, ask and the changelog.
+	Weak string
+	API  API
+	URL  *url.URL
+	Key  string
 	// MissingKey names the variable to set, when the server needs a key and has none.
 	MissingKey string
 

@@ -16,6 +16,9 @@ import (
 // RepoFile is where a repository keeps its settings.
 const RepoFile = ".assay.toml"
 
+// PRAgentFile is where it kept PR-Agent's, which lie under those in RepoFile.
+const PRAgentFile = ".pr_agent.toml"
+
 // Files reads one commit. The error is [fs.ErrNotExist] only for a file that is
 // known not to be there.
 type Files interface {
@@ -173,7 +176,7 @@ func (r *Repo) setRule(f field) error {
 
 // Steers reports whether a file, once merged, would steer later reviews.
 func (r Repo) Steers(name string) bool {
-	if strings.EqualFold(name, RepoFile) || path.Base(name) == ".gitattributes" {
+	if strings.EqualFold(name, RepoFile) || strings.EqualFold(name, PRAgentFile) || path.Base(name) == ".gitattributes" {
 		return true
 	}
 	return slices.ContainsFunc(slices.Concat(defaultGuidance, r.Guidance), func(guide string) bool {

@@ -43,7 +43,7 @@ func parseKey(text string) (string, error) {
 	return text, nil
 }
 
-var hostSettings = slices.Concat(reviewSettings, depthSettings, forgeSettings, warrantSettings, mcpSettings)
+var hostSettings = slices.Concat(reviewSettings, depthSettings, commandSettings, forgeSettings, warrantSettings, mcpSettings)
 
 var reviewSettings = []setting{
 	{key: "model", set: store(asText, func(h *Host) *string { return &h.Model.Name })},
@@ -51,6 +51,7 @@ var reviewSettings = []setting{
 	{key: "model_key", secret: true, set: store(parseKey, func(h *Host) *string { return &h.Model.Key })},
 	{key: "model_api", set: store(parseAPI, func(h *Host) *API { return &h.Model.API })},
 	{key: "fallback_models", set: store(asList, func(h *Host) *[]string { return &h.Model.Fallbacks })},
+	{key: "weak_model", set: store(asText, func(h *Host) *string { return &h.Model.Weak })},
 	{key: "model_timeout", fallback: "120s", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Model.Timeout })},
 	{key: "model_retries", fallback: "2", set: store(between(0, 10), func(h *Host) *int { return &h.Model.Retries })},
 	{key: "temperature", set: store(parseTemperature, func(h *Host) **float64 { return &h.Model.Temperature })},
