@@ -25,6 +25,7 @@ type Claim struct {
 	NearLine    Hint                      `json:"near_line"`
 	Replacement *string                   `json:"replacement"`
 	Evidence    Optional[report.Evidence] `json:"evidence"`
+	Security    Flag                      `json:"security"`
 	Steering    Flag                      `json:"steering"`
 }
 
@@ -98,7 +99,7 @@ func (x *Index) File(name string) *diff.File {
 // reason for dropping it.
 func (x *Index) Anchor(claim Claim) (report.Finding, error) {
 	finding := report.Finding{Source: report.FromModel, Severity: claim.Severity, Title: claim.Title, Body: claim.Body, Side: report.Head}
-	finding.Steering = bool(claim.Steering)
+	finding.Security, finding.Steering = bool(claim.Security), bool(claim.Steering)
 	if squeeze(claim.Quote) == "" {
 		return finding, ErrNoQuote
 	}

@@ -165,3 +165,10 @@ func TestMergeKeepsTheMostSeriousAndEveryDifferentBug(t *testing.T) {
 		t.Errorf("kept %+v, dropped %+v", kept, repeats)
 	}
 }
+
+func TestMergeKeepsARepeatsSecurityFlag(t *testing.T) {
+	kept, _ := Merge([]report.Finding{{Severity: report.Nit, Title: "t", Security: true}, {Severity: report.Blocker, Title: "t"}})
+	if len(kept) != 1 || !kept[0].Security {
+		t.Errorf("kept %+v", kept)
+	}
+}

@@ -19,14 +19,16 @@ func Merge(findings []report.Finding) (kept []report.Finding, repeats []report.D
 	findings = slices.Clone(findings)
 	slices.SortStableFunc(findings, func(a, b report.Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
 
-	seen := map[place][]report.Finding{}
+	seen := map[place][]int{}
 	for _, f := range findings {
 		at := place{f.Path, f.Where, f.Side}
-		if slices.ContainsFunc(seen[at], func(earlier report.Finding) bool { return same(earlier, f) }) {
+		if i := slices.IndexFunc(seen[at], func(earlier int) bool { return same(kept[earlier], f) }); i >= 0 {
+			earlier := &kept[seen[at][i]]
+			earlier.Security = earlier.Security || f.Security
 			repeats = append(repeats, report.Dropped{Title: f.Title, Path: f.Path, Reason: "repeats another finding"})
 			continue
 		}
-		seen[at], kept = append(seen[at], f), append(kept, f)
+		seen[at], kept = append(seen[at], len(kept)), append(kept, f)
 	}
 	return kept, repeats
 }

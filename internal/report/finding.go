@@ -73,6 +73,8 @@ type Finding struct {
 	Replacement *string `json:"replacement,omitempty"`
 	// ID names the finding by its code, across pushes. It is empty outside a pull request.
 	ID string `json:"id,omitempty"`
+	// Security marks a defect that a model says an attacker could gain from.
+	Security bool `json:"security,omitempty"`
 	// Steering marks a model's report of an attempt to instruct it.
 	Steering bool `json:"steering,omitempty"`
 	// Evidence holds those of a model's checks that held, and Checked says in words what was checked.

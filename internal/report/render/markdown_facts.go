@@ -14,15 +14,22 @@ type item = []safetext.Inline
 func facts(r *report.Report, listed int) safetext.Markdown {
 	skipped, rulesOnly := withStatus(r, report.Skipped), withStatus(r, report.RulesOnly)
 	return safetext.Join(
-		section("Failed steps", bullets(r.Failures, listed)),
-		section("Not read", fileLists(withStatus(r, report.Unread), listed)),
-		section("Notes", bullets(r.Notes, listed)),
+		cautions(r, listed),
 		safetext.Trusted("---"),
 		evidenceSections(r, listed),
 		safetext.Details("Skipped files", len(skipped), fileLists(skipped, listed)),
 		safetext.Details("Files checked by rules only", len(rulesOnly), fileLists(rulesOnly, listed)),
 		safetext.Details("Dropped findings", len(r.Dropped), list(r.Dropped, listed, droppedItem)),
-		footer(r, listed),
+		safetext.List(provenance(r, listed)...),
+	)
+}
+
+// cautions is what a reader must see without unfolding anything.
+func cautions(r *report.Report, listed int) safetext.Markdown {
+	return safetext.Join(
+		section("Failed steps", bullets(r.Failures, listed)),
+		section("Not read", fileLists(withStatus(r, report.Unread), listed)),
+		section("Notes", bullets(r.Notes, listed)),
 	)
 }
 
@@ -89,7 +96,8 @@ func droppedItem(d report.Dropped) item {
 	return append(line, safetext.Text(": "), safetext.Text(d.Reason))
 }
 
-func footer(r *report.Report, listed int) safetext.Markdown {
+// provenance says what was read, under which guidance and at what cost.
+func provenance(r *report.Report, listed int) []item {
 	var items []item
 	if change := compared(r.Subject); change != "" {
 		items = append(items, item{safetext.Text("Change: " + change)})
@@ -97,7 +105,7 @@ func footer(r *report.Report, listed int) safetext.Markdown {
 	if len(r.Guidance) > 0 {
 		items = append(items, append(item{safetext.Text("Guidance: ")}, pathList(r.Guidance, listed)...))
 	}
-	return safetext.List(append(items, item{safetext.Text("Cost: " + spend(r.Usage))})...)
+	return append(items, item{safetext.Text("Cost: " + spend(r.Usage))})
 }
 
 // previewSection shows all that a dry run would send.

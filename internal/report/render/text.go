@@ -31,10 +31,19 @@ func renderText(r *report.Report, opts Options) (string, error) {
 	p.closed("refuted", r.Refuted)
 	p.closed("resolved", r.Resolved)
 	p.gap()
+	p.facts(r)
+
+	p.gap()
+	p.line(piece{bold, "verdict: "}, piece{verdictColour(r.Verdict), verdictName(r)}, piece{plain, " (" + outcome(r) + ")"})
+	return p.out.String(), nil
+}
+
+// facts says what was left out, used and spent.
+func (p *page) facts(r *report.Report) {
 	p.files(boldYellow, "unread", withStatus(r, report.Unread))
 	p.files(bold, "skipped", withStatus(r, report.Skipped))
 	p.files(bold, "rules only", withStatus(r, report.RulesOnly))
-	p.fact(bold, "dropped", droppedCount(r.Dropped))
+	p.fact(bold, "dropped", droppedCount(r))
 	p.fact(bold, "guidance", strings.Join(r.Guidance, ", "))
 	for _, failure := range r.Failures {
 		p.fact(boldRed, "failed", failure)
@@ -50,10 +59,6 @@ func renderText(r *report.Report, opts Options) (string, error) {
 	} else if r.Usage.Calls > 0 {
 		p.fact(bold, "usage", spend(r.Usage))
 	}
-
-	p.gap()
-	p.line(piece{bold, "verdict: "}, piece{verdictColour(r.Verdict), verdictName(r)}, piece{plain, " (" + outcome(r) + ")"})
-	return p.out.String(), nil
 }
 
 func verdictColour(verdict report.Verdict) colour {
@@ -139,21 +144,6 @@ func (p *page) files(c colour, label string, files []report.Coverage) {
 	if left > 0 {
 		p.fact(c, label, count(left, "more file")+" for other reasons ("+seeJSON+")")
 	}
-}
-
-func droppedCount(dropped []report.Dropped) string {
-	if len(dropped) == 0 {
-		return ""
-	}
-	groups, more := first(groupBy(dropped, func(d report.Dropped) string { return d.Reason }), maxReasons)
-	var reasons []string
-	for _, g := range groups {
-		reasons = append(reasons, g.key+" ("+count(len(g.items), "finding")+")")
-	}
-	if more > 0 {
-		reasons = append(reasons, count(more, "other reason")+", making "+count(len(dropped), "finding"))
-	}
-	return strings.Join(reasons, "; ")
 }
 
 // prompts writes all that a dry run would send, uncut.

@@ -125,6 +125,31 @@ func byReason(files []report.Coverage) []group[report.Coverage] {
 	return groupBy(files, func(c report.Coverage) string { return cmp.Or(c.Reason, "no reason given") })
 }
 
+// countByReason counts things of one kind, as in "binary (2 files); lockfile (1 file)".
+func countByReason[T any](groups []group[T], noun string) string {
+	total := 0
+	for _, g := range groups {
+		total += len(g.items)
+	}
+	shown, more := first(groups, maxReasons)
+	var reasons []string
+	for _, g := range shown {
+		reasons = append(reasons, g.key+" ("+count(len(g.items), noun)+")")
+	}
+	if more > 0 {
+		reasons = append(reasons, count(more, "other reason")+", making "+count(total, noun))
+	}
+	return strings.Join(reasons, "; ")
+}
+
+func droppedCount(r *report.Report) string {
+	noun := "item"
+	if r.Command == "" {
+		noun = "finding"
+	}
+	return countByReason(groupBy(r.Dropped, func(d report.Dropped) string { return d.Reason }), noun)
+}
+
 // shortfalls says why a review did not finish, and is empty when it did.
 func shortfalls(r *report.Report) []string {
 	if finished(r) {
