@@ -1,5 +1,10 @@
 package slash
 
+import (
+	"slices"
+	"strings"
+)
+
 // Name is a command's name, as it is typed after the slash.
 type Name string
 
@@ -16,14 +21,37 @@ const (
 	Help      Name = "help"
 )
 
-// Order asks for one command.
-type Order struct {
-	Name Name
-	// Arguments are each `--key=value`, in the order typed. Nothing in them has been checked.
-	Arguments []Argument
-	// Text is all else that was typed, such as a question.
-	Text string
+var (
+	offered = []Name{Review, Describe, Improve, Ask, Changelog, AddDocs, Labels, Config, Help}
+	// others each have a parser of their own.
+	others  = []Name{"dismiss", "apply"}
+	aliases = map[Name]Name{
+		"review_pr": Review, "auto_review": Review, "describe_pr": Describe, "improve_code": Improve,
+		"ask_question": Ask, "ask_line": Ask, "settings": Config, "assay": Help,
+	}
+	// unoffered are PR-Agent's. They get an answer, where any other bot's command gets none.
+	unoffered = []Name{"similar_issue", "help_docs", "answer", "test", "analyze", "custom_prompt", "improve_component", "find_similar_component"}
+)
+
+// Lookup finds the name that a word stands for, and reports whether it is a known one.
+func Lookup(word string) (Name, bool) {
+	name := Name(strings.ToLower(word))
+	if usual, found := aliases[name]; found {
+		return usual, true
+	}
+	return name, name.Offered() || slices.Contains(unoffered, name)
 }
 
-// Argument is a setting for one run.
-type Argument struct{ Key, Value string }
+// Offered reports whether Assay has the command.
+func (n Name) Offered() bool { return slices.Contains(offered, n) }
+
+// Aliases lists the command's other names.
+func (n Name) Aliases() (names []string) {
+	for alias, usual := range aliases {
+		if usual == n && n != Help {
+			names = append(names, string(alias))
+		}
+	}
+	slices.Sort(names)
+	return names
+}

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestParseReview(t *testing.T) {
+func TestParseOrder(t *testing.T) {
 	const none = "no command"
 	id := strings.Repeat("0a", 20)
 	for body, want := range map[string]string{
@@ -32,7 +32,7 @@ func TestParseReview(t *testing.T) {
 		"You can start it by commenting /review .": none,
 		"": none,
 	} {
-		command, ok := ParseReview(body)
+		command, ok := ParseOrder(body)
 		if !ok {
 			command.Commit = none
 		}
@@ -52,7 +52,7 @@ func TestOnlyAnOpeningSlashIsACommand(t *testing.T) {
 			chosen[i] = parts[random.IntN(len(parts))]
 		}
 		body := strings.Join(chosen, "")
-		if _, ok := ParseReview(body); ok {
+		if _, ok := ParseOrder(body); ok {
 			if commands++; !strings.HasPrefix(strings.TrimLeft(body, " \t\r\n"), "/review") {
 				t.Fatalf("%q is a command", body)
 			}
@@ -95,8 +95,39 @@ func TestParseDismiss(t *testing.T) {
 
 func TestOnlyTheWordFullAsksForEverything(t *testing.T) {
 	for body, want := range map[string]bool{"/review Full": true, "/review 0a0a0a0 full": true, "/review careful": false, "/review\nfull": false} {
-		if command, _ := ParseReview(body); command.Full != want {
+		if command, _ := ParseOrder(body); command.Full != want {
 			t.Errorf("%q: got %+v", body, command)
+		}
+	}
+}
+
+func TestOrders(t *testing.T) {
+	id := strings.Repeat("0a", 20)
+	for body, want := range map[string]string{
+		"/DESCRIBE_PR":      `describe [] "" ""`,
+		"/assay":            `help [] "" ""`,
+		"/assay frobnicate": `frobnicate [] "" ""`,
+		"/similar_issue":    `similar_issue [] "" ""`,
+		"/improve --committable -x --a__b=1 " + id:                  `improve [{committable true} {-x true} {a__b 1}] "` + id + `" "` + id + `"`,
+		`/review --a.b="don't trust req.user or deadbeef" - thanks`: `review [{a.b don't trust req.user or deadbeef}] "- thanks" ""`,
+		"/review --a.b=“two words”":                                 `review [{a.b two words}] "" ""`,
+		"/ask why --force=true in deadbeef?\r\n\r\nSee req.user.":   `ask [] "why --force=true in deadbeef?\n\r\nSee req.user." ""`,
+		"/ask --openai={} why? --config.model=dear":                 `ask [{openai {}} {config.model dear}] "why?" ""`,
+		"/ask --force does what?":                                   `ask [] "--force does what?" ""`,
+		`/ask "Why so?"`:                                            `ask [] "Why so?" ""`,
+		"/ask " + id + " why?":                                      `ask [] "why?" "` + id + `"`,
+		"/ask\nwhy?":                                                `ask [] "why?" ""`,
+		"/lgtm":                                                     "",
+		"/assay dismiss 0a0a0a0a":                                   "",
+		"/assay accept-claim a 0a0a0a0a":                            "",
+		"/assay apply 0a0a0a0a":                                     "",
+	} {
+		got := ""
+		if order, ok := ParseOrder(body); ok {
+			got = fmt.Sprintf("%s %v %q %q", order.Name, order.Arguments, order.Text, order.Commit)
+		}
+		if got != want {
+			t.Errorf("%q:\n got %s\nwant %s", body, got, want)
 		}
 	}
 }
