@@ -3,6 +3,7 @@ package safetext
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -18,6 +19,8 @@ type Inline struct{ spans []span }
 type span struct {
 	text         string
 	code, strong bool
+	// reference marks a number that the forge is meant to link.
+	reference bool
 }
 
 // Text is untrusted text on one line. Its `code spans` survive, and any word that
@@ -32,6 +35,11 @@ func Code(text string) Inline {
 		return Inline{}
 	}
 	return Inline{[]span{{text: Reveal(lineBreaks.Replace(Clip(text, maxInline))), code: true}}}
+}
+
+// Number is a live reference to a pull request that Assay itself opened.
+func Number(n int) Inline {
+	return Inline{[]span{{text: "#" + strconv.Itoa(n), reference: true}}}
 }
 
 // Strong sets its parts in bold.
@@ -105,16 +113,32 @@ var blockOpener = regexp.MustCompile(`^(?:[-+=:/]|[0-9]+[.)](?: |$))`)
 
 var emphasis = strings.NewReplacer("*", `\*`, ">", `\>`)
 
+// quoted is the line's spans, with each word that is not plain as code.
+func (l Inline) quoted() []span {
+	var quoted []span
+	spans := merge(l.spans)
+	for i, s := range spans {
+		if !s.reference {
+			quoted = append(quoted, quoteWords(s)...)
+			continue
+		}
+		// Text that touched a reference could change its repository or its number.
+		if i > 0 && strings.TrimRight(spans[i-1].text, " (") == spans[i-1].text {
+			s.text = " " + s.text
+		}
+		if i+1 < len(spans) && strings.TrimLeft(spans[i+1].text, " ).,:;") == spans[i+1].text {
+			s.text += " "
+		}
+		quoted = append(quoted, s)
+	}
+	return merge(quoted)
+}
+
 // markup writes the line as Markdown that opens no block of its own.
 func (l Inline) markup() string {
-	var quoted []span
-	for _, s := range merge(l.spans) {
-		quoted = append(quoted, quoteWords(s)...)
-	}
-
 	var out strings.Builder
 	strong, inWord := false, false
-	for _, s := range merge(quoted) {
+	for _, s := range l.quoted() {
 		// A backtick is legal in an e-mail address, so a span that touches the end
 		// of a word can be read as part of one.
 		if s.code && inWord {
@@ -167,12 +191,16 @@ func merge(spans []span) []span {
 	for len(spans) > 0 {
 		first := spans[0]
 		var text strings.Builder
-		for len(spans) > 0 && spans[0].code == first.code && spans[0].strong == first.strong {
+		text.WriteString(first.text)
+		for spans = spans[1:]; len(spans) > 0 && first.joins(spans[0]); spans = spans[1:] {
 			text.WriteString(spans[0].text)
-			spans = spans[1:]
 		}
 		first.text = text.String()
 		merged = append(merged, first)
 	}
 	return merged
+}
+
+func (s span) joins(next span) bool {
+	return s.code == next.code && s.strong == next.strong && !s.reference && !next.reference
 }

@@ -2,7 +2,6 @@ package safetext
 
 import (
 	"fmt"
-	"html"
 	"strings"
 	"unicode/utf8"
 
@@ -99,12 +98,44 @@ func tableRow(cells []Inline) string {
 	return "| " + strings.Join(markup, " | ") + " |"
 }
 
-// Details folds body under a label and a count. Markdown is not read inside the
-// label, so it takes no untrusted text.
+// Details folds body under a label and a count.
 func Details(label constant, count int, body Markdown) Markdown {
+	return details(fmt.Sprintf("%s (%d)", htmlText.Replace(TerminalLine(string(label))), count), body)
+}
+
+// Fold folds body under an untrusted label, which is shown as Text shows it.
+func Fold(label string, body Markdown) Markdown {
+	var summary strings.Builder
+	for _, s := range Text(label).quoted() {
+		// Markdown is not read inside the label.
+		escaped := htmlText.Replace(breakLogCommands(s.text))
+		if s.code {
+			escaped = "<code>" + escaped + "</code>"
+		}
+		summary.WriteString(escaped)
+	}
+	return details(strings.TrimSpace(summary.String()), body)
+}
+
+// htmlText uses no numeric entity, which holds what reads as an issue's number.
+var htmlText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+
+func details(summary string, body Markdown) Markdown {
 	if body.source == "" {
 		return Markdown{}
 	}
-	summary := html.EscapeString(TerminalLine(string(label)))
-	return Markdown{fmt.Sprintf("<details>\n<summary>%s (%d)</summary>\n\n%s\n\n</details>", summary, count, body.source)}
+	return Markdown{"<details>\n<summary>" + summary + "</summary>\n\n" + body.source + "\n\n</details>"}
+}
+
+// Quote sets body off as a quotation.
+func Quote(body Markdown) Markdown {
+	var out strings.Builder
+	for line := range strings.Lines(body.source) {
+		if line == "\n" {
+			out.WriteString(">\n")
+		} else {
+			out.WriteString("> " + line)
+		}
+	}
+	return Markdown{out.String()}
 }

@@ -2,6 +2,7 @@ package safetext
 
 import (
 	"encoding/base64"
+	"regexp"
 	"strings"
 )
 
@@ -20,4 +21,22 @@ func ReadMarker(name constant, body string) (data []byte, found bool) {
 	encoded, _, closed := strings.Cut(rest, " -->")
 	data, err := base64.StdEncoding.DecodeString(encoded)
 	return data, opened && closed && err == nil
+}
+
+// Posted is the body of Assay's own comment, less the markers of those names, for writing
+// back to that same comment. Its links and other markers stay live, so it is for no other
+// text. A body that an edit has left with an open block is shown as code.
+func Posted(body string, without ...constant) Markdown {
+	body = Terminal(body)
+	for _, name := range without {
+		start := MarkerStart(name)
+		body = regexp.MustCompile(regexp.QuoteMeta(start)+`[^<>\n]*-->\n{0,2}`).ReplaceAllString(body, "")
+		// What is left of a damaged marker must not be read in place of a new one.
+		body = strings.ReplaceAll(body, start, `<\`+start[1:])
+	}
+	body = strings.Trim(strings.ReplaceAll("\n"+body, "\n/", "\n /"), "\n")
+	if !closed(body) {
+		return CodeBlock("", body)
+	}
+	return Markdown{body}
 }
