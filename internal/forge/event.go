@@ -10,7 +10,7 @@ const (
 	// Irrelevant is anything that asks nothing of Assay, such as a comment's edit.
 	Irrelevant EventKind = ""
 	// Changed is a pull request that was opened, reopened, pushed to, made ready,
-	// labelled, or given a new title, description or target.
+	// labelled, sent for review, or given a new title, description or target.
 	Changed EventKind = "pull request"
 	// Commented is a new comment on a pull request or its diff.
 	Commented EventKind = "comment"
@@ -70,13 +70,16 @@ const (
 	MadeReady       Action = "ready_for_review"
 	ReviewRequested Action = "review_requested"
 	Labelled        Action = "labeled"
-	Edited          Action = "edited"
+	// Edited is a new title or description, and Retargeted a new target, with or without those.
+	Edited     Action = "edited"
+	Retargeted Action = "retargeted"
 )
 
 // Place is where on the diff a comment sits. The zero value is the conversation.
 type Place struct {
 	Path string
-	// Commit is the head whose diff the lines count in. They are 0 for a whole file.
+	// Commit is the head whose diff the lines count in: an earlier one, if the comment is
+	// outdated. They are equal for one line, and 0 for a whole file.
 	Commit string
 	// Removed is set when the lines count in the base.
 	Removed       bool

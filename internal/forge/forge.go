@@ -78,6 +78,8 @@ type Writer interface {
 	ResolveThreads(ctx context.Context, threads []ThreadID) error
 	// RemoveLabel succeeds when the label is already gone.
 	RemoveLabel(ctx context.Context, number int, label string) error
+	// React marks a comment, on the conversation or the diff, as seen.
+	React(ctx context.Context, comment CommentID, onDiff bool) error
 }
 
 // Remote is a git address, and the Authorization header for that one origin.

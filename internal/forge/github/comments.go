@@ -44,16 +44,34 @@ func (c *Client) OwnCommentsSince(ctx context.Context, since time.Time, markers 
 
 // OwnInlineComments implements [forge.Reader].
 func (c *Client) OwnInlineComments(ctx context.Context, number int, markers ...string) ([]forge.Comment, error) {
+	found, err := c.inlineComments(ctx, number, marked[*gh.PullRequestComment](markers))
+	if err != nil {
+		return nil, err
+	}
+	return ownComments(ctx, c, found, (*gh.PullRequestComment).GetPullRequestURL)
+}
+
+// Replies implements [forge.Reader]. The comment that began the thread comes first.
+func (c *Client) Replies(ctx context.Context, number int, first forge.CommentID) ([]forge.Post, error) {
+	found, err := c.inlineComments(ctx, number, func(one *gh.PullRequestComment) bool {
+		return forge.CommentID(cmp.Or(one.GetInReplyTo(), one.GetID())) == first
+	})
+	slices.SortFunc(found, func(a, b *gh.PullRequestComment) int { return cmp.Compare(a.GetID(), b.GetID()) })
+	var posts []forge.Post
+	for _, one := range slices.CompactFunc(found, func(a, b *gh.PullRequestComment) bool { return a.GetID() == b.GetID() }) {
+		posts = append(posts, forge.Post{Author: userOf(one.GetUser(), one.GetAuthorAssociation()), Body: one.GetBody()})
+	}
+	return posts, err
+}
+
+func (c *Client) inlineComments(ctx context.Context, number int, keep func(*gh.PullRequestComment) bool) ([]*gh.PullRequestComment, error) {
 	if number <= 0 {
 		return nil, fmt.Errorf("%d is no pull request's number", number)
 	}
-	found, err := collect(maxPages, marked[*gh.PullRequestComment](markers), func(page gh.ListOptions) ([]*gh.PullRequestComment, *gh.Response, error) {
+	found, err := collect(maxPages, keep, func(page gh.ListOptions) ([]*gh.PullRequestComment, *gh.Response, error) {
 		return c.api.PullRequests.ListComments(ctx, c.repo.owner, c.repo.name, number, &gh.PullRequestListCommentsOptions{ListOptions: page})
 	})
-	if err != nil {
-		return nil, task{"read the comments on the diff", readPulls}.failed(err, c.token)
-	}
-	return ownComments(ctx, c, found, (*gh.PullRequestComment).GetPullRequestURL)
+	return found, task{"read the comments on the diff", readPulls}.failed(err, c.token)
 }
 
 // comment is what the two kinds of comment share.

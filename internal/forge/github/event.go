@@ -25,7 +25,8 @@ type trigger struct {
 	read       func(payload) (forge.Event, error)
 }
 
-var changes = []string{"opened", "reopened", "synchronize", "ready_for_review", "labeled", "edited"}
+// changes are spelt as [forge.Action] spells them.
+var changes = []string{"opened", "reopened", "synchronize", "ready_for_review", "review_requested", "labeled", "edited"}
 
 var triggers = map[string]trigger{
 	"pull_request":                {changes, false, payload.change},
@@ -55,7 +56,10 @@ type payload struct {
 	Comment     anyComment      `json:"comment"`
 	WorkflowRun *gh.WorkflowRun `json:"workflow_run"`
 	MergeGroup  *gh.MergeGroup  `json:"merge_group"`
-	Inputs      struct {
+	Changes     struct {
+		Base *struct{} `json:"base"`
+	} `json:"changes"`
+	Inputs struct {
 		PR       input `json:"pr"`
 		PRNumber input `json:"pr_number"`
 		SHA      input `json:"sha"`
@@ -66,6 +70,7 @@ type payload struct {
 type anyComment struct {
 	gh.IssueComment
 	InReplyTo forge.CommentID `json:"in_reply_to_id"`
+	position
 }
 
 // ParseEvent reads the payload of the event called name. A payload that lacks what its
@@ -117,10 +122,13 @@ func checkNumber(number int) error {
 func (p payload) change() (forge.Event, error) {
 	event := forge.Event{
 		Kind: forge.Changed, Number: p.PullRequest.GetNumber(), Sender: userOf(p.Sender, ""),
-		Head: p.PullRequest.GetHead().GetSHA(), Fork: !isSameRepo(p.PullRequest),
+		Head: p.PullRequest.GetHead().GetSHA(), Fork: !isSameRepo(p.PullRequest), Action: forge.Action(p.Action),
 	}
-	if p.Action == "labeled" {
+	switch {
+	case event.Action == forge.Labelled:
 		event.Label = p.Label.GetName()
+	case event.Action == forge.Edited && p.Changes.Base != nil:
+		event.Action = forge.Retargeted
 	}
 	return event, cmp.Or(checkNumber(event.Number), checkCommit(event.Head))
 }
@@ -135,13 +143,16 @@ func (p payload) issueComment() (forge.Event, error) {
 func (p payload) diffComment() (forge.Event, error) {
 	event, err := p.comment(p.PullRequest.GetNumber())
 	event.Fork, event.ReplyTo = !isSameRepo(p.PullRequest), p.Comment.InReplyTo
+	if err == nil {
+		event.On, err = p.Comment.place()
+	}
 	return event, err
 }
 
 func (p payload) comment(number int) (forge.Event, error) {
 	event := forge.Event{
 		Kind: forge.Commented, Number: number, Body: p.Comment.GetBody(), At: p.Comment.GetCreatedAt().Time,
-		Sender: userOf(p.Comment.GetUser(), p.Comment.GetAuthorAssociation()),
+		Sender: userOf(p.Comment.GetUser(), p.Comment.GetAuthorAssociation()), Comment: forge.CommentID(p.Comment.GetID()),
 	}
 	if event.At.IsZero() {
 		return event, errors.New("it holds no dated comment")

@@ -25,6 +25,9 @@ func TestParseEvent(t *testing.T) {
 	is := func(event githubtest.Event, name string, want forge.Event) {
 		t.Helper()
 		want.Name, want.Repo = name, githubtest.Repo
+		if _, action, _ := strings.Cut(name, "."); want.Kind == forge.Changed && want.Action == "" {
+			want.Action = forge.Action(action)
+		}
 		equal(t, must(ParseEvent(event.Name, event.Payload)), want)
 	}
 
@@ -33,7 +36,10 @@ func TestParseEvent(t *testing.T) {
 	is(replaced(w.opened, `"opened"`, `"reopened"`), "pull_request.reopened", change)
 	is(w.pr.Ready(w.stranger), "pull_request.ready_for_review", change)
 	is(w.pr.Edit(w.stranger, "new", "new"), "pull_request.edited", change)
-	change.Privileged = true
+	is(w.pr.Act(w.stranger, "review_requested"), "pull_request.review_requested", change)
+	change.Action = forge.Retargeted
+	is(w.pr.Retarget(w.stranger, "main"), "pull_request.edited", change)
+	change.Action, change.Privileged = forge.Opened, true
 	is(githubtest.Event{Name: "pull_request_target", Payload: append([]byte("\uFEFF"), w.opened.Payload...)}, "pull_request_target.opened", change)
 	is(w.pr.Label(w.maintainer, "ok"), "pull_request.labeled", forge.Event{Kind: forge.Changed, Number: 1, Sender: maintainer, Head: head, Fork: true, Label: "ok"})
 	own, _ := w.Open(w.maintainer, githubtest.Proposal{})
@@ -42,10 +48,11 @@ func TestParseEvent(t *testing.T) {
 	// The sender is made to differ from the comment's author.
 	commented := replaced(w.pr.Comment(w.stranger, "/review"), `"sender":`, `"was":`)
 	comment := forge.Event{Kind: forge.Commented, Number: 1, Sender: stranger, Body: "/review", At: w.pr.Comments()[0].Created, Privileged: true}
-	comment.Sender.Association = "NONE"
+	comment.Sender.Association, comment.Comment = "NONE", forge.CommentID(w.pr.Comments()[0].ID)
 	is(commented, "issue_comment.created", comment)
 	onLine := w.pr.CommentOnLine(w.stranger, "a.txt", 5, "/review")
 	comment.At, comment.Privileged, comment.Fork = w.pr.InlineComments()[0].Created, false, true
+	comment.Comment, comment.On = forge.CommentID(w.pr.InlineComments()[0].ID), forge.Place{Path: "a.txt", Commit: head, Line: 5, EndLine: 5}
 	is(onLine, "pull_request_review_comment.created", comment)
 
 	relay := replaced(w.pr.Relay(w.stranger), `"sender":`, `"was":`)

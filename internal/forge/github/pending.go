@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"assay/internal/forge"
-	"assay/internal/safetext"
 )
 
 func (c *Client) Repository(context.Context, string) (forge.Repository, error) {
@@ -16,16 +15,6 @@ func (c *Client) CanRead(context.Context, string, string) (bool, error) {
 }
 func (c *Client) Readers(context.Context, string) ([]string, error) {
 	return nil, errors.ErrUnsupported
-}
-func (c *Client) Replies(context.Context, int, forge.CommentID) ([]forge.Post, error) {
-	return nil, errors.ErrUnsupported
-}
-func (w writer) EditPullRequest(context.Context, int, safetext.Title, safetext.Description) error {
-	return errors.ErrUnsupported
-}
-func (w writer) AddLabels(context.Context, int, []string) error { return errors.ErrUnsupported }
-func (w writer) Reply(context.Context, int, forge.CommentID, safetext.Markdown) error {
-	return errors.ErrUnsupported
 }
 func (w writer) Commit(context.Context, forge.Commit) (string, error) {
 	return "", errors.ErrUnsupported

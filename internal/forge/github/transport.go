@@ -31,6 +31,23 @@ const (
 // repeatable holds the methods that may be sent again when their effect is unknown.
 var repeatable = []string{http.MethodGet, http.MethodPatch, http.MethodDelete}
 
+// resending is a request's exception to what its method allows.
+type resending int
+
+const (
+	// harmless is for a POST whose repeat changes nothing more.
+	harmless resending = iota + 1
+	// nowOrNever is for a write that rests on what was just read. After any pause, it
+	// could undo what someone did meanwhile.
+	nowOrNever
+)
+
+type resendingKey struct{}
+
+func (r resending) in(ctx context.Context) context.Context {
+	return context.WithValue(ctx, resendingKey{}, r)
+}
+
 // transport adds the credential, bounds each exchange, and retries what is safe to retry.
 type transport struct {
 	next  http.RoundTripper
@@ -56,6 +73,8 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		defer req.Body.Close()
 	}
 	ctx := req.Context()
+	exception, _ := ctx.Value(resendingKey{}).(resending)
+	mayRepeat := exception == harmless || exception != nowOrNever && slices.Contains(repeatable, req.Method)
 	for faults, limits := 0, 0; ; {
 		resp, body, err := t.send(req)
 		var pause time.Duration
@@ -63,10 +82,10 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		case err == nil && isRateLimit(resp, body):
 			// A limit is applied before anything is done, so even a POST may be repeated.
 			pause = limitWait(resp.Header, limits)
-			if limits++; limits > maxLimitRetries || pause > maxLimitWait {
+			if limits++; limits > maxLimitRetries || pause > maxLimitWait || exception == nowOrNever {
 				return nil, t.limitError(pause)
 			}
-		case isFault(resp, err) && ctx.Err() == nil && slices.Contains(repeatable, req.Method) && faults < maxFaultRetries:
+		case isFault(resp, err) && ctx.Err() == nil && mayRepeat && faults < maxFaultRetries:
 			pause = firstFaultWait << faults
 			faults++
 		case err == nil && lacksJSON(resp, body):

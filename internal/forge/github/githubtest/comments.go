@@ -16,15 +16,19 @@ type Comment struct {
 	ID               int64
 	Author, Body     string
 	Created, Updated time.Time
-	// Side is "LEFT" or "RIGHT". StartLine is 0 unless the comment spans lines.
+	// Side is "LEFT" or "RIGHT". StartLine is 0 unless the comment spans lines, and Line for a whole file.
 	Commit, Path, Side string
 	StartLine, Line    int
+	// Reactions are like "eyes", one for each account that gave it.
+	Reactions []string
 	// ReplyTo is the first comment of its thread, and Resolved is set on that one.
 	ReplyTo  int64
 	Resolved bool
 
-	pr   *PullRequest
-	user *User
+	pr       *PullRequest
+	user     *User
+	outdated bool
+	reacted  []reaction
 }
 
 // Review is a posted review. Event is empty for one left pending.
@@ -43,8 +47,7 @@ func (pr *PullRequest) Comment(by *User, body string) Event {
 
 // CommentOnLine comments on a line of the head.
 func (pr *PullRequest) CommentOnLine(by *User, path string, line int, body string) Event {
-	defer pr.s.lock()()
-	return pr.add(by, Comment{Body: body, Commit: pr.head, Path: path, Side: "RIGHT", Line: line}).event("created", by)
+	return pr.CommentOnDiff(by, Comment{Body: body, Path: path, Line: line})
 }
 
 // EditComment rewrites anyone's comment, which keeps its author.
@@ -113,8 +116,8 @@ func (c *Comment) json() object {
 		comment["issue_url"] = c.pr.address("issues")
 		return comment
 	}
-	comment["pull_request_url"], comment["commit_id"] = c.pr.address("pulls"), c.Commit
-	comment["path"], comment["side"], comment["line"] = c.Path, c.Side, c.Line
+	comment["pull_request_url"] = c.pr.address("pulls")
+	c.addPosition(comment)
 	if c.ReplyTo != 0 {
 		comment["in_reply_to_id"] = c.ReplyTo
 	}

@@ -20,12 +20,6 @@ var (
 
 const threadPrefix = "PRRT_"
 
-// Reply adds to the thread that a comment on the diff began.
-func (pr *PullRequest) Reply(by *User, to Comment, body string) Event {
-	defer pr.s.lock()()
-	return pr.add(by, Comment{Body: body, Commit: to.Commit, Path: to.Path, Side: to.Side, Line: to.Line, ReplyTo: to.ID}).event("created", by)
-}
-
 func graphQLError(kind, message string) answer {
 	return answer{body: object{"data": nil, "errors": []object{{"type": kind, "message": message}}}}
 }

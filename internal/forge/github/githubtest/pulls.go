@@ -112,13 +112,33 @@ func (pr *PullRequest) push(by *User, edit func(*gittest.Repo)) {
 	}
 }
 
-// Edit gives a new title and description.
+// Edit gives a new title and description. From a hook, it does so in the middle of a run.
 func (pr *PullRequest) Edit(by *User, title, description string) Event {
 	defer pr.s.lock()()
-	changes := object{"title": object{"from": pr.title}, "body": object{"from": pr.description}}
-	pr.record("renamed", by, object{"rename": object{"from": pr.title, "to": title}})
+	return pr.event("edited", by, object{"changes": pr.edit(by, title, description)})
+}
+
+func (pr *PullRequest) edit(by *User, title, description string) (changes object) {
+	changes = object{}
+	if title != pr.title {
+		changes["title"] = object{"from": pr.title}
+		pr.record("renamed", by, object{"rename": object{"from": pr.title, "to": title}})
+	}
+	if description != pr.description {
+		changes["body"] = object{"from": pr.description}
+		pr.s.tick()
+	}
 	pr.title, pr.description = title, description
-	return pr.event("edited", by, object{"changes": changes})
+	return changes
+}
+
+// Act is the pull_request event of any action, such as "review_requested". It changes
+// only what "reopened" and "converted_to_draft" say.
+func (pr *PullRequest) Act(by *User, action string) Event {
+	defer pr.s.lock()()
+	pr.closed, pr.draft = pr.closed && action != "reopened", pr.draft || action == "converted_to_draft"
+	pr.s.tick()
+	return pr.event(action, by, nil)
 }
 
 // Ready ends a draft.
@@ -148,9 +168,13 @@ func (pr *PullRequest) DeleteFork() {
 func (pr *PullRequest) Label(by *User, label string) Event {
 	defer pr.s.lock()()
 	pr.unlabel(by, label)
+	pr.label(by, label)
+	return pr.event("labeled", by, object{"label": labelJSON(label)})
+}
+
+func (pr *PullRequest) label(by *User, label string) {
 	pr.labels = append(pr.labels, label)
 	pr.record("labeled", by, object{"label": labelJSON(label)})
-	return pr.event("labeled", by, object{"label": labelJSON(label)})
 }
 
 // Unlabel removes a label.

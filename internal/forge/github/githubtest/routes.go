@@ -57,6 +57,11 @@ func (s *Server) newRoutes() *http.ServeMux {
 		{"POST" + inRepo + "/issues/{issue_number}/comments", writer, pulls, "", s.onPull(s.createComment)},
 		{"GET" + inRepo + "/issues/{issue_number}/events", anyone, pulls, paged, s.onPull(s.listEvents)},
 		{"DELETE" + inRepo + "/issues/{issue_number}/labels/{name}", writer, pulls, "", s.onPull(s.removeLabel)},
+		{"POST" + inRepo + "/issues/{issue_number}/labels", writer, pulls, "", s.onPull(s.addLabels)},
+		{"PATCH" + inRepo + "/pulls/{pull_number}", writer, pulls, "", s.onPull(s.editPull)},
+		{"POST" + inRepo + "/pulls/{pull_number}/comments/{comment_id}/replies", writer, pulls, "", s.onPull(s.createReply)},
+		{"POST" + inRepo + "/issues/comments/{comment_id}/reactions", writer, pulls, "", s.react(false)},
+		{"POST" + inRepo + "/pulls/comments/{comment_id}/reactions", writer, pulls, "", s.react(true)},
 
 		{"GET" + inRepo + "/commits/{ref}/check-runs", anyone, "checks", paged + "check_name filter", s.listChecks},
 		{"GET" + inRepo + "/actions/jobs/{job_id}/logs", signedIn, "actions", "", s.getJobLog},
