@@ -18,10 +18,10 @@ var (
 		with string
 	}{
 		{regexp.MustCompile(`([#!])([0-9])`), "$1 $2"},
-		{regexp.MustCompile(`(?i)(g[hl])-([0-9])`), "$1 $2"},
+		{regexp.MustCompile(`(?i)\b(g[hl])-([0-9])`), "$1 $2"},
 		{regexp.MustCompile(`(?i)(\[(?:issue|work_item):)([0-9])`), "$1 $2"},
-		{regexp.MustCompile(`((?i:clos|fix|resolv|implement|reopen)[A-Za-z]*\W+(?i:issues?\W+)?[A-Z][A-Z0-9_]+)-([0-9])`), "$1 $2"},
-		{regexp.MustCompile(`(?i)\[( *(?:(?:skip|no)[-_ ]+[\w -]+|[\w -]+[-_ ]skip) *)\]`), "($1)"},
+		{regexp.MustCompile(`\b((?i:clos|fix|resolv|implement|reopen)[A-Za-z]*\W+(?i:issues?\W+)?[A-Z][A-Z0-9_]+)-([0-9])`), "$1 $2"},
+		{regexp.MustCompile(`(?i)\[( *(?:skip[-_ ][\w -]+|no[-_ ]+ci|[\w -]+[-_ ]skip) *)\]`), "($1)"},
 		{regexp.MustCompile(`(?i)(no)_(ci\*)`), "$1 $2"},
 		{regexp.MustCompile(`(?i)(skip|authored|off|reviewed)-((?:checks|by) *:)`), "$1 $2"},
 	}
@@ -56,9 +56,13 @@ func plainLine(untrusted string, limit int) string {
 		}
 		return r
 	}, Clip(untrusted, maxInline))
-	line := strings.Join(strings.Fields(visible), " ")
-	if runes := []rune(line); len(runes) > limit {
-		line = strings.TrimSpace(string(runes[:limit-1])) + "…"
-	}
+	line := clipLine(strings.Join(strings.Fields(visible), " "), limit)
 	return Terminal(webHost.ReplaceAllString(unlinked.Replace(forMessage(line)), "$1 ."))
+}
+
+func clipLine(line string, limit int) string {
+	if runes := []rune(line); len(runes) > limit {
+		return strings.TrimSpace(string(runes[:limit-1])) + "…"
+	}
+	return line
 }
