@@ -39,7 +39,8 @@ type Job struct {
 	Model     *model.Client
 	NoModel   string
 	RulesOnly bool
-	// BeforeSpend is told the worst case before the first call, and can stop it. It may be nil.
+	// BeforeSpend is told the worst case of each round of calls before its first, and can stop it.
+	// It may be nil.
 	BeforeSpend func(ctx context.Context, worst budget.Ceiling) error
 	// Deep adds tools and a second look at each finding. Degraded is a deep review that the
 	// gate holds to one pass; it keeps its context.
@@ -49,6 +50,9 @@ type Job struct {
 	// Equip is called once it is certain that a model will be asked. It may be nil.
 	Equip func(ctx context.Context) (Equipment, error)
 	Equipment
+	// Outside gives the guides that Equip will, at less cost, so that a review can tell whether
+	// they have changed since the last. It may be nil.
+	Outside func(ctx context.Context) ([]Guide, error)
 	// Stronger and Second are other readers, which share Model's budget. Either may be nil.
 	Stronger, Second *model.Client
 	// Checkers execute nothing, and Head is the code that they read. Parser outlines it.
@@ -67,9 +71,6 @@ type Job struct {
 	DryRun bool
 	// Progress is told how many of the calls known so far have ended. It may be nil.
 	Progress func(done, total int)
-
-	// ReadEarlier counts the files that AlreadyRead kept from the model.
-	ReadEarlier int
 }
 
 // Equipment is what a model gets from outside the repository's code.

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"assay/internal/budget"
+	"assay/internal/command"
+	"assay/internal/command/reading"
 	"assay/internal/command/review"
 	"assay/internal/diff"
 	"assay/internal/report"
@@ -42,7 +44,7 @@ type Result struct {
 // pass is one run. job.Change is masked by the time that anything but fingerprint reads it.
 type pass struct {
 	Options
-	job    review.Job
+	job    command.Job
 	prints map[*diff.File]fingerprint
 	// known holds the shape under which each diff was read.
 	known map[state.Digest]state.Digest
@@ -54,11 +56,12 @@ type pass struct {
 	findings []*tracked
 	closed   []string
 	reserved bool
+	spending func() report.Usage
 }
 
 // Run is [review.Run] with a memory.
-func Run(ctx context.Context, job review.Job, opts Options) (Result, error) {
-	p := &pass{Options: opts, job: job, known: readings(opts.Memory), unfinished: map[*diff.File]bool{}}
+func Run(ctx context.Context, job command.Job, opts Options) (Result, error) {
+	p := &pass{Options: opts, job: job, known: readings(opts.Memory), unfinished: map[*diff.File]bool{}, spending: reading.Meter(job)}
 	if err := p.fingerprint(ctx); err != nil {
 		return Result{}, err
 	}

@@ -14,7 +14,7 @@ import (
 	"assay/internal/budget"
 	"assay/internal/check"
 	"assay/internal/check/all"
-	"assay/internal/command/review"
+	"assay/internal/command"
 	"assay/internal/diff"
 	"assay/internal/model"
 	"assay/internal/model/modeltest"
@@ -122,7 +122,7 @@ func TestARemovedGuardIsFollowedUntilItIsBack(t *testing.T) {
 func TestWhatIsReadAgain(t *testing.T) {
 	const block = "a = 1\nb = 2\nc = 3\nd = 4\ne = 5\nf = 6\n"
 	edited := strings.Replace(block, "d = 4", "x = 0\nd = 4", 1)
-	adjust := func(edit func(*review.Job, *Options)) func(*pull) { return func(p *pull) { p.adjust = edit } }
+	adjust := func(edit func(*command.Job, *Options)) func(*pull) { return func(p *pull) { p.adjust = edit } }
 	for name, c := range map[string]struct {
 		then func(*pull)
 		want string
@@ -132,11 +132,11 @@ func TestWhatIsReadAgain(t *testing.T) {
 		}, ""},
 		"an edit that moves to its twin": {func(p *pull) { p.head["one/a.py"] = block + edited }, "one/a.py"},
 		"a folder's guidance":            {func(p *pull) { p.base["two/AGENTS.md"] = "Mind the units.\n" }, "two/b.py"},
-		"a commit message":               {adjust(func(j *review.Job, _ *Options) { j.Change.Commits = []diff.Commit{{Message: "More"}} }), ""},
-		"the description":                {adjust(func(j *review.Job, _ *Options) { j.Change.Description = "More" }), "one/a.py two/b.py"},
-		"the model":                      {adjust(func(j *review.Job, _ *Options) { j.Settings.Model.Name = "other" }), "one/a.py two/b.py"},
-		"the grant":                      {adjust(func(j *review.Job, _ *Options) { j.Degraded = true }), "one/a.py two/b.py"},
-		"a request":                      {adjust(func(_ *review.Job, o *Options) { o.Reread = true }), "one/a.py two/b.py"},
+		"a commit message":               {adjust(func(j *command.Job, _ *Options) { j.Change.Commits = []diff.Commit{{Message: "More"}} }), ""},
+		"the description":                {adjust(func(j *command.Job, _ *Options) { j.Change.Description = "More" }), "one/a.py two/b.py"},
+		"the model":                      {adjust(func(j *command.Job, _ *Options) { j.Settings.Model.Name = "other" }), "one/a.py two/b.py"},
+		"the grant":                      {adjust(func(j *command.Job, _ *Options) { j.Degraded = true }), "one/a.py two/b.py"},
+		"a request":                      {adjust(func(_ *command.Job, o *Options) { o.Reread = true }), "one/a.py two/b.py"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPull(t, tree{"one/a.py": block + block}, tree{"one/a.py": edited + block, "two/b.py": block}).run()
@@ -178,7 +178,7 @@ func TestAFailedStepIsNotForgottenBesideAnUnreadFile(t *testing.T) {
 			if step == "guidance" {
 				p.base["AGENTS.md"] = unreadable
 			}
-			p.adjust = func(j *review.Job, _ *Options) {
+			p.adjust = func(j *command.Job, _ *Options) {
 				*j.Change.Files[1] = diff.File{Path: "large.txt", Kind: diff.Added, Problem: "too large"}
 				if step == "second opinion" {
 					provider := openai.New(openai.Options{BaseURL: must[*url.URL](t)(url.Parse(down.URL)), Model: "second"})
@@ -257,7 +257,7 @@ func TestADismissalLeavesALargeReviewComplete(t *testing.T) {
 func TestAMoveOutOfSightResolvesNothing(t *testing.T) {
 	p := flagged(t)
 	p.head = tree{"vendor/calc.py": calc(risky)}
-	p.adjust = func(j *review.Job, _ *Options) {
+	p.adjust = func(j *command.Job, _ *Options) {
 		*j.Change.Files[0] = diff.File{Path: "vendor/calc.py", Kind: diff.Added, Content: diff.Ignored}
 	}
 	p.run().gives("0+0 changes vendor/calc.py:0")
@@ -265,7 +265,7 @@ func TestAMoveOutOfSightResolvesNothing(t *testing.T) {
 }
 
 func (p *pull) withCheckers(description string) {
-	p.adjust = func(j *review.Job, _ *Options) {
+	p.adjust = func(j *command.Job, _ *Options) {
 		files := fstest.MapFS{}
 		for name, text := range p.head {
 			files[name] = &fstest.MapFile{Data: []byte(text)}
@@ -309,7 +309,7 @@ func TestALookIsReservedOnceAndMasked(t *testing.T) {
 	token := "ghp_" + "k3Jq9ZxV7bN2mW5tR8yL4cH6fD1sG0aPuE2o"
 	p := flagged(t)
 	var reserved []int64
-	p.adjust = func(j *review.Job, _ *Options) {
+	p.adjust = func(j *command.Job, _ *Options) {
 		j.BeforeSpend = func(_ context.Context, worst budget.Ceiling) error {
 			reserved = append(reserved, worst.Tokens)
 			return nil

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"assay/internal/budget"
-	"assay/internal/command/review"
+	"assay/internal/command"
 	"assay/internal/config"
 	"assay/internal/diff"
 	"assay/internal/model"
@@ -99,7 +99,7 @@ type pull struct {
 	says  []map[string]string
 	sees  *judgement
 	// adjust changes every later job.
-	adjust func(*review.Job, *Options)
+	adjust func(*command.Job, *Options)
 
 	reads, looks []modeltest.Request
 	last         Result
@@ -111,7 +111,7 @@ var (
 )
 
 func newPull(t *testing.T, base, head tree) *pull {
-	p := &pull{t: t, base: base, head: head, adjust: func(*review.Job, *Options) {}}
+	p := &pull{t: t, base: base, head: head, adjust: func(*command.Job, *Options) {}}
 	p.server = modeltest.New(t, func(r modeltest.Request) modeltest.Reply {
 		answer := map[string]any{"summary": fmt.Sprint("Account ", len(p.server.Requests())), "findings": append([]claim{}, p.finds...), "claims": p.says}
 		if r.System == systemPrompt && p.sees != nil {
@@ -140,7 +140,7 @@ func must[T any](t *testing.T) func(T, error) T {
 func (p *pull) run(dismiss ...string) *pull {
 	t := p.t
 	t.Helper()
-	job := review.Job{Change: &diff.Change{}, Policy: p.base, Secrets: secret.NewScanner(secret.NewMasker())}
+	job := command.Job{Change: &diff.Change{}, Policy: p.base, Secrets: secret.NewScanner(secret.NewMasker())}
 	for _, path := range slices.Sorted(maps.Keys(p.head)) {
 		if p.head[path] != p.base[path] {
 			job.Change.Files = append(job.Change.Files, changed(path, p.base[path], p.head[path]))

@@ -186,7 +186,7 @@ func (p *pass) lookAgain(ctx context.Context, r *report.Report) error {
 			return err
 		})
 	}
-	if r.Usage = p.job.Model.Usage(); err != nil {
+	if r.Usage = p.spending(); err != nil {
 		r.Fail("earlier findings could not be looked at again, so they stay open: " + err.Error())
 		return ctx.Err()
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"assay/internal/evidence"
-	"assay/internal/model"
 	"assay/internal/report"
 )
 
@@ -20,21 +19,17 @@ type answer struct {
 	Claims   evidence.Optional[evidence.Translation] `json:"claims"`
 }
 
-// decode refuses an answer that could hide a finding, rather than read it as clean.
+// check refuses an answer that could hide a finding, rather than read it as clean.
 // Its errors go back to the model, so they quote nothing.
-func (a *answer) decode(text string) error {
-	var got answer
-	if err := model.DecodeJSON(text, &got); err != nil {
-		return err
-	}
-	if got.Findings == nil {
+func (a *answer) check() error {
+	if a.Findings == nil {
 		return errors.New(`the answer has no "findings" list`)
 	}
-	if len(got.Findings) > mostClaims {
+	if len(a.Findings) > mostClaims {
 		return fmt.Errorf("the answer has over %d findings", mostClaims)
 	}
-	for i := range got.Findings {
-		claim := &got.Findings[i]
+	for i := range a.Findings {
+		claim := &a.Findings[i]
 		claim.Severity = report.Severity(strings.ToLower(strings.TrimSpace(string(claim.Severity))))
 		if claim.Severity.Rank() == 0 {
 			return fmt.Errorf("the severity of finding %d is not blocker, concern or nit", i+1)
@@ -43,6 +38,5 @@ func (a *answer) decode(text string) error {
 			return fmt.Errorf("finding %d has no title", i+1)
 		}
 	}
-	*a = got
 	return nil
 }

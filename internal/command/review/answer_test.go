@@ -1,6 +1,10 @@
 package review
 
-import "testing"
+import (
+	"testing"
+
+	"assay/internal/model"
+)
 
 func TestAnAnswerThatCouldHideAFindingIsRefused(t *testing.T) {
 	for text, usable := range map[string]bool{
@@ -14,7 +18,10 @@ func TestAnAnswerThatCouldHideAFindingIsRefused(t *testing.T) {
 		`{"findings": [{"severity": "blocker"}]}`:                false,
 	} {
 		var a answer
-		if err := a.decode(text); (err == nil) != usable {
+		if err := model.DecodeJSON(text, &a); err != nil {
+			t.Fatal(err)
+		}
+		if err := a.check(); (err == nil) != usable {
 			t.Errorf("%s: %v", text, err)
 		}
 	}

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"assay/internal/command"
+	"assay/internal/command/reading"
 	"assay/internal/command/refute"
 	"assay/internal/diff"
 	"assay/internal/evidence"
 	"assay/internal/report"
-	"assay/internal/safetext"
-	"assay/internal/secret"
 )
 
 const (
@@ -23,20 +23,27 @@ const (
 )
 
 // collect puts into the report those findings that survive every check.
-func collect(ctx context.Context, job Job, answers []answer, sent map[*diff.File]bool, r *report.Report) error {
+func collect(ctx context.Context, job command.Job, parts []reading.Part[answer], r *report.Report) error {
+	var answers []answer
+	sent := map[*diff.File]bool{}
+	for _, part := range parts {
+		answers = append(answers, part.Answer)
+		for _, file := range part.Files {
+			sent[file] = true
+		}
+	}
 	c := newCollector(ctx, job, sent, r)
 	findings := c.findings(answers)
 	statements := c.statements(answers)
 	r.Summary = c.summary(answers)
-	if c.clean.err != nil {
-		return c.clean.err
+	if c.clean.Err() != nil {
+		return c.clean.Err()
 	}
 
 	if job.Deep {
 		second, err := refute.Run(ctx, refute.Job{
 			Model: job.Model, Settings: job.Settings, Tools: job.Tools, Change: job.Change, Checker: c.checker, Secrets: job.Secrets,
 		}, findings)
-		r.Usage = job.Model.Usage()
 		if err != nil {
 			return err
 		}
@@ -52,18 +59,18 @@ type collector struct {
 	report  *report.Report
 	index   *evidence.Index
 	checker *evidence.Checker
-	clean   *cleaner
+	clean   *reading.Cleaner
 }
 
-func newCollector(ctx context.Context, job Job, sent map[*diff.File]bool, r *report.Report) collector {
+func newCollector(ctx context.Context, job command.Job, sent map[*diff.File]bool, r *report.Report) collector {
 	return collector{
-		ctx: ctx, report: r, index: evidence.NewIndex(job.Change, sent), clean: &cleaner{ctx: ctx, secrets: job.Secrets},
+		ctx: ctx, report: r, index: evidence.NewIndex(job.Change, sent), clean: reading.NewCleaner(ctx, job.Secrets),
 		checker: &evidence.Checker{Forms: job.Checkers, Head: job.Head, Base: job.Base, Parser: job.Parser},
 	}
 }
 
 func (c collector) drop(title, path string, why error) {
-	c.report.Dropped = append(c.report.Dropped, report.Dropped{Title: title, Path: c.clean.text(path, titleBytes), Reason: why.Error()})
+	c.report.Dropped = append(c.report.Dropped, report.Dropped{Title: title, Path: c.clean.Text(path, titleBytes), Reason: why.Error()})
 }
 
 // findings merges last, so that a false finding cannot displace a true one like it.
@@ -71,7 +78,7 @@ func (c collector) findings(answers []answer) []report.Finding {
 	var findings []report.Finding
 	for _, a := range answers {
 		for _, claim := range a.Findings {
-			claim.Title, claim.Body = c.clean.text(claim.Title, titleBytes), c.clean.text(claim.Body, bodyBytes)
+			claim.Title, claim.Body = c.clean.Text(claim.Title, titleBytes), c.clean.Text(claim.Body, bodyBytes)
 			if finding, err := c.finding(claim); err != nil {
 				c.drop(claim.Title, claim.Path, err)
 			} else {
@@ -91,14 +98,14 @@ func (c collector) finding(claim evidence.Claim) (report.Finding, error) {
 	}
 	offered := slices.Clone(claim.Evidence[:min(len(claim.Evidence), evidence.MostEvidence+1)])
 	for i := range offered {
-		offered[i].Check = c.clean.check(offered[i].Check)
+		offered[i].Check = c.maskCheck(offered[i].Check)
 	}
 	if err := c.checker.Weigh(c.ctx, &finding, offered); err != nil {
 		return finding, err
 	}
 
 	applied := finding.Replacement != nil
-	c.clean.code(&finding)
+	c.maskCode(&finding)
 	switch {
 	case claim.Replacement == nil:
 	case !applied:
@@ -118,7 +125,7 @@ var errUnshowable = errors.New("only the replacement, which is too long or holds
 func (c collector) summary(answers []answer) string {
 	var summaries []string
 	for _, a := range answers {
-		if summary := c.clean.text(a.Summary, summaryBytes); summary != "" && !slices.Contains(summaries, summary) {
+		if summary := c.clean.Text(a.Summary, summaryBytes); summary != "" && !slices.Contains(summaries, summary) {
 			summaries = append(summaries, summary)
 		}
 	}
@@ -128,41 +135,21 @@ func (c collector) summary(answers []answer) string {
 	return strings.Join(summaries, "")
 }
 
-// cleaner masks credentials, and keeps its first error.
-type cleaner struct {
-	ctx     context.Context
-	secrets *secret.Scanner
-	err     error
+// maskCheck masks a model's check. One that is cut stays over the limit, and so is never run.
+func (c collector) maskCheck(program string) string {
+	return c.clean.Text(program, 2*evidence.MostCheckBytes)
 }
 
-func (c *cleaner) redact(text string) string {
-	if c.err != nil {
-		return ""
-	}
-	text, c.err = c.secrets.Redact(c.ctx, text)
-	return text
-}
-
-// text masks before it shortens, since half a credential would not be recognised.
-func (c *cleaner) text(text string, limit int) string {
-	return safetext.Clip(strings.TrimSpace(c.redact(text)), limit)
-}
-
-// check masks a model's check. One that is cut stays over the limit, and so is never run.
-func (c *cleaner) check(program string) string {
-	return c.text(program, 2*evidence.MostCheckBytes)
-}
-
-// code masks a finding's source, which may lie outside the hunks that were scanned.
-func (c *cleaner) code(f *report.Finding) {
-	if f.Replacement != nil && (len(*f.Replacement) > bodyBytes || c.redact(*f.Replacement) != *f.Replacement) {
+// maskCode masks a finding's source, which may lie outside the hunks that were scanned.
+func (c collector) maskCode(f *report.Finding) {
+	if f.Replacement != nil && (len(*f.Replacement) > bodyBytes || c.clean.Redact(*f.Replacement) != *f.Replacement) {
 		f.Replacement = nil
 	}
 	texts := make([]string, len(f.Excerpt))
 	for i, line := range f.Excerpt {
 		texts[i] = line.Text
 	}
-	masked := strings.Split(c.redact(strings.Join(texts, "\n")), "\n")
+	masked := strings.Split(c.clean.Redact(strings.Join(texts, "\n")), "\n")
 	if len(masked) != len(f.Excerpt) {
 		f.Excerpt = nil
 	}

@@ -23,7 +23,7 @@ func (c collector) statements(answers []answer) (concerns []report.Finding) {
 	}
 	for _, t := range translations[:min(len(translations), mostStatements)] {
 		finding, err := c.index.Anchor(evidence.Claim{Quote: t.Quote, Severity: report.Concern})
-		t.Quote, t.Check = c.clean.text(t.Quote, titleBytes), c.clean.check(t.Check)
+		t.Quote, t.Check = c.clean.Text(t.Quote, titleBytes), c.maskCheck(t.Check)
 		if err != nil {
 			c.drop(t.Quote, "", errNotSaid)
 			continue
@@ -39,7 +39,7 @@ func (c collector) statements(answers []answer) (concerns []report.Finding) {
 			"Correct the words or the code, unless the check misreads them."
 		finding.Evidence = evidence.Against(s)
 		finding.Checked = append(finding.Checked, fmt.Sprintf("`%s` was run, and %s", s.Check, s.Reason))
-		c.clean.code(&finding)
+		c.maskCode(&finding)
 		if !slices.ContainsFunc(concerns, func(other report.Finding) bool { return other.Title == finding.Title }) {
 			concerns = append(concerns, finding)
 		}

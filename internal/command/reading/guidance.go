@@ -1,4 +1,4 @@
-package review
+package reading
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"assay/internal/command"
 	"assay/internal/config"
 	"assay/internal/diff"
 	"assay/internal/evidence"
@@ -27,8 +28,9 @@ type guide struct {
 	applies func(*diff.File) bool
 }
 
-// loadGuidance reads, from the policy commit alone, the guides that bear on files.
-func loadGuidance(ctx context.Context, job Job, written originals, files []*diff.File, r *report.Report) ([]guide, error) {
+// loadGuidance reads, from the policy commit alone, the guides that bear on files. Those
+// from outside the repository come last, and so are the first to be shed.
+func loadGuidance(ctx context.Context, job command.Job, written originals, files []*diff.File, r *report.Report) ([]guide, error) {
 	paths := make([]string, len(files))
 	for i, file := range files {
 		paths[i] = written[file].Path
@@ -44,7 +46,7 @@ func loadGuidance(ctx context.Context, job Job, written originals, files []*diff
 	}
 
 	var guides []guide
-	clean := &cleaner{ctx: ctx, secrets: job.Secrets}
+	clean := NewCleaner(ctx, job.Secrets)
 	for _, folder := range folders {
 		guides = append(guides, guidesIn(folder, job, written, clean, r)...)
 	}
@@ -55,10 +57,13 @@ func loadGuidance(ctx context.Context, job Job, written originals, files []*diff
 			guides = append(guides, guide{config.RepoFile, heading + "\n\n" + instruction.Text, applies})
 		}
 	}
-	for i := range guides {
-		guides[i].text = "\n" + safetext.Reveal(clean.redact(guides[i].text)) + "\n"
+	for _, g := range job.Guides {
+		guides = append(guides, guide{file: clean.Redact(g.Name), text: "## From " + evidence.QuotePath(g.Name) + "\n\n" + g.Text})
 	}
-	return guides, clean.err
+	for i := range guides {
+		guides[i].text = "\n" + safetext.Reveal(clean.Redact(guides[i].text)) + "\n"
+	}
+	return guides, clean.Err()
 }
 
 func guideFolders(paths []string) []string {
@@ -79,7 +84,7 @@ func guideNames(folder string, repo config.Repo) (names []string) {
 	return names
 }
 
-func guidesIn(folder string, job Job, written originals, clean *cleaner, r *report.Report) []guide {
+func guidesIn(folder string, job command.Job, written originals, clean *Cleaner, r *report.Report) []guide {
 	var guides []guide
 	var seen []string
 	for _, name := range guideNames(folder, job.Settings.Repo) {
@@ -89,12 +94,12 @@ func guidesIn(folder string, job Job, written originals, clean *cleaner, r *repo
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case tooLarge:
-			r.Note(fmt.Sprintf("the guidance in %s was left out, being over %d KiB", clean.redact(name), maxGuideBytes>>10))
+			r.Note(fmt.Sprintf("the guidance in %s was left out, being over %d KiB", clean.Redact(name), maxGuideBytes>>10))
 		case err != nil:
-			r.Fail(clean.redact(fmt.Sprintf("the guidance in %s could not be read: %v", name, err)))
+			r.Fail(clean.Redact(fmt.Sprintf("the guidance in %s could not be read: %v", name, err)))
 		case content != "" && !slices.Contains(seen, content):
 			seen = append(seen, content)
-			g := guide{file: clean.redact(name), text: "## From " + evidence.QuotePath(name) + "\n\n" + content}
+			g := guide{file: clean.Redact(name), text: "## From " + evidence.QuotePath(name) + "\n\n" + content}
 			if folder != "." {
 				g.applies = func(file *diff.File) bool { return strings.HasPrefix(written[file].Path, folder+"/") }
 			}

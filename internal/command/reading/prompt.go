@@ -1,55 +1,63 @@
-package review
+package reading
 
 import (
-	"bytes"
-	_ "embed" // The prompts are files.
-	"encoding/json"
+	"embed"
 	"fmt"
 	"slices"
 	"strings"
 
 	"assay/internal/background"
+	"assay/internal/command"
+	"assay/internal/config"
 	"assay/internal/diff"
 	"assay/internal/evidence"
 	"assay/internal/model"
 	"assay/internal/prompt"
 	"assay/internal/safetext"
 	"assay/internal/secret"
+	"assay/internal/slash"
 )
 
+//go:embed prompts
+var promptFiles embed.FS
+
 var (
-	//go:embed prompts/system.md
-	systemPrompt string
-	//go:embed prompts/evidence.md
-	evidencePrompt string
+	//go:embed prompts/blocks.md
+	blocksPrompt string
 	//go:embed prompts/context.md
 	contextPrompt string
 	//go:embed prompts/tools.md
 	toolsPrompt string
 	//go:embed prompts/guidance.md
 	guidancePreface string
-	//go:embed prompts/answer.json
-	answerSchema []byte
 )
 
 const (
 	// bytesPerToken is low for code, so that a full prompt still fits its window.
 	bytesPerToken = 3
 	// frameBytes allows for the delimiters and a server's chat template.
-	frameBytes      = 750
+	frameBytes      = 680
+	delimiterBytes  = 64
 	leastDiffBytes  = 512
 	intentBytes     = 8 << 10
 	fileListBytes   = 4 << 10
 	backgroundBytes = 24 << 10
 )
 
+// frame is what a task puts in every prompt, whatever the window. Its text has been masked.
+type frame struct {
+	instructions, closing string
+	schema                model.Schema
+	blocks                []Block
+}
+
 // layout shares one window among the parts of a prompt. Guidance and intent get
 // fixed shares and are shed beyond them; the diff is only ever split.
 type layout struct {
+	frame
 	window, output int64
 	// system is the same for every call, so that a provider can cache it.
 	system             string
-	schema             model.Schema
 	everywhere         selection
 	guides             []guide
 	guideBytes         int
@@ -58,14 +66,15 @@ type layout struct {
 	diffBytes int
 }
 
-func newLayout(job Job, guides []guide, window int64) layout {
-	var schema bytes.Buffer
-	_ = json.Compact(&schema, answerSchema) // A test checks the file.
-	l := layout{window: window, guides: guides, system: instructions(job), schema: model.Schema{Name: "review", JSON: schema.Bytes()}}
+func newLayout(job command.Job, f frame, guides []guide, window int64) layout {
+	l := layout{frame: f, window: window, guides: guides, system: f.instructions}
 	l.output = max(min(job.Settings.Model.MaxOutputTokens, window/4, job.Settings.Ceiling.Tokens/4), 1)
 
 	fixed := len(l.system)
-	room := int(window-l.output)*bytesPerToken - fixed - schema.Len() - frameBytes
+	room := int(window-l.output)*bytesPerToken - fixed - len(f.schema.JSON) - len(f.closing) - frameBytes
+	for _, block := range f.blocks {
+		room -= len(block.Name) + len(block.Text) + delimiterBytes
+	}
 	share := max(room/4, 0)
 	l.everywhere = choose(guides, share-len(guidancePreface), func(g guide) bool { return g.applies == nil })
 	if l.everywhere.text != "" {
@@ -82,15 +91,27 @@ func newLayout(job Job, guides []guide, window int64) layout {
 	return l
 }
 
-func instructions(job Job) string {
-	text := systemPrompt + "\n" + evidencePrompt
-	if job.Code != nil {
+// instructions puts what every command's model is told after a command's own words.
+func instructions(job command.Job, own string) string {
+	text := strings.TrimSpace(own) + "\n\n" + blocksPrompt
+	if job.Code != nil || len(job.Background) > 0 {
 		text += "\n" + contextPrompt
 	}
 	if job.Tools != nil {
 		text += "\n" + toolsPrompt
 	}
 	return text
+}
+
+// wishes is what the settings add to a command's instructions.
+func wishes(settings config.Commands, name slash.Name) (text string) {
+	if further := strings.TrimSpace(settings.Instructions[name]); further != "" {
+		text += "\n# Further instructions\n\nThe maintainers add what follows. The form of your answer stays as it is.\n\n" + further + "\n"
+	}
+	if settings.Language != "" {
+		text += fmt.Sprintf("\nWrite your prose in the language %q. Leave keys, fixed values, paths, quotes and code as they are.\n", settings.Language)
+	}
+	return safetext.Reveal(text)
 }
 
 // backgroundText gives each item an equal share, so that a long one crowds out no other.
@@ -127,19 +148,21 @@ func (l layout) request(g group, around surroundings) (model.Request, selection)
 		changes.WriteString(p.text)
 	}
 
-	mark := prompt.Mark(l.intent, l.background, around.text, changes.String())
+	blocks := slices.Concat([]Block{{"INTENT", l.intent}, {"BACKGROUND", l.background}}, l.blocks, []Block{{"CONTEXT", around.text}, {"DIFF", changes.String()}})
+	blocks = slices.DeleteFunc(blocks, func(b Block) bool { return b.Text == "" })
+	untrusted := make([]string, len(blocks))
+	for i, block := range blocks {
+		untrusted[i] = block.Text
+	}
+
+	mark := prompt.Mark(untrusted...)
 	text := "The mark is " + mark + ".\n\n"
 	if local.text != "" {
 		text += guidancePreface + local.text + "\n"
 	}
-	text += prompt.Block("INTENT", mark, l.intent)
-	if l.background != "" {
-		text += prompt.Block("BACKGROUND", mark, l.background)
+	for _, block := range blocks {
+		text += prompt.Block(block.Name, mark, block.Text)
 	}
-	if around.text != "" {
-		text += prompt.Block("CONTEXT", mark, around.text)
-	}
-	text += prompt.Block("DIFF", mark, changes.String()) +
-		"The author's material has ended. Review the hunks in the DIFF block, and answer with the JSON object."
+	text += "The author's material has ended. " + l.closing
 	return model.Request{System: l.system, Prompt: text, Schema: l.schema, MaxOutputTokens: l.output}, local
 }

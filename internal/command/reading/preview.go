@@ -1,4 +1,4 @@
-package review
+package reading
 
 import (
 	"context"
@@ -8,10 +8,18 @@ import (
 	"assay/internal/report"
 )
 
+// reserve tells the host what the planned calls could cost, and lets it stop them.
+func (rd *reading[A]) reserve(ctx context.Context) error {
+	if rd.job.BeforeSpend == nil {
+		return nil
+	}
+	return rd.job.BeforeSpend(ctx, rd.worstCase())
+}
+
 // worstCase is what the planned calls could cost, retries aside. Only the ceiling bounds
-// a deep review.
-func (rd *reading) worstCase() budget.Ceiling {
-	ceiling := rd.job.Settings.Ceiling
+// a deep reading.
+func (rd *reading[A]) worstCase() budget.Ceiling {
+	ceiling := left(rd.job)
 	var worst budget.Ceiling
 	widest := surroundings{text: strings.Repeat("x", rd.extras.contextBytes)}
 	for _, g := range rd.queue {
@@ -21,7 +29,7 @@ func (rd *reading) worstCase() budget.Ceiling {
 			worst.USD += *quote.ReservedUSD
 		}
 	}
-	if rd.job.Deep && worst.Tokens > 0 {
+	if rd.job.Deep && rd.task.Context && worst.Tokens > 0 {
 		worst = budget.Ceiling{Tokens: ceiling.Tokens, USD: max(ceiling.USD, worst.USD*float64(ceiling.Tokens)/float64(worst.Tokens))}
 	}
 	if worst.Tokens = min(worst.Tokens, ceiling.Tokens); ceiling.USD > 0 {
@@ -31,9 +39,12 @@ func (rd *reading) worstCase() budget.Ceiling {
 }
 
 // preview records the calls that run would begin with, and makes none.
-func (rd *reading) preview(ctx context.Context) {
+func (rd *reading[A]) preview(ctx context.Context) {
 	settings := rd.job.Settings
-	preview := &report.Preview{Model: settings.Model.Name, System: rd.layout.system, CeilingTokens: settings.Ceiling.Tokens}
+	if rd.report.Preview == nil {
+		rd.report.Preview = &report.Preview{Model: settings.Model.Name, System: rd.layout.system, CeilingTokens: settings.Ceiling.Tokens}
+	}
+	preview := rd.report.Preview
 	if settings.Ceiling.USD > 0 {
 		preview.CeilingUSD = &settings.Ceiling.USD
 	}
@@ -53,9 +64,5 @@ func (rd *reading) preview(ctx context.Context) {
 		}
 		preview.Calls = append(preview.Calls, call)
 	}
-	if rd.job.Deep {
-		rd.report.Note("these are the first calls of a deep review; turns with tools and a second look at each finding may follow, within the ceiling")
-	}
-	rd.report.Preview = preview
-	cover(rd.report, rd.files, report.Unread, report.DryRunReason)
+	rd.cover(rd.files, report.Unread, report.DryRunReason)
 }

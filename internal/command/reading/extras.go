@@ -1,6 +1,9 @@
-package review
+package reading
 
-import "assay/internal/model"
+import (
+	"assay/internal/command"
+	"assay/internal/model"
+)
 
 // extras are what each call gets besides its diff. The zero value is the diff alone.
 type extras struct {
@@ -8,12 +11,12 @@ type extras struct {
 	turns        int
 }
 
-func quick(job Job) bool { return !job.Deep && !job.Degraded }
+func quick(job command.Job) bool { return !job.Deep && !job.Degraded }
 
 // afford shares out what the ceiling leaves once every group's diff is paid for, so
 // that no file goes unread for the sake of another's context or tools.
-func (rd *reading) afford() extras {
-	all := len(rd.files) + rd.job.ReadEarlier
+func (rd *reading[A]) afford() extras {
+	all := len(rd.files) + rd.readEarlier
 	if rd.job.Code == nil || len(rd.queue) == 0 || quick(rd.job) && all > quickContextFiles {
 		return extras{}
 	}
@@ -27,7 +30,7 @@ func (rd *reading) afford() extras {
 			usd = max(usd, *quote.ReservedUSD/float64(quote.ReservedTokens))
 		}
 	}
-	ceiling := rd.job.Settings.Ceiling
+	ceiling := left(rd.job)
 	if ceiling.USD > 0 && usd > 0 {
 		ceiling.Tokens = min(ceiling.Tokens, int64(ceiling.USD/usd))
 	}
@@ -46,7 +49,7 @@ func (rd *reading) afford() extras {
 }
 
 // equip gives a request the tools, if the run can pay for a turn with them.
-func (rd *reading) equip(request model.Request) model.Request {
+func (rd *reading[A]) equip(request model.Request) model.Request {
 	if rd.extras.turns > 1 {
 		request.Toolbox, request.MaxTurns = rd.job.Tools, rd.extras.turns
 		request.MaxTime, request.Window = rd.job.Settings.Depth.MaxTime, rd.layout.window
@@ -56,7 +59,7 @@ func (rd *reading) equip(request model.Request) model.Request {
 
 // shed gives up context and tools for the rest of the run, and tries the group again.
 // It reports false if the group had neither.
-func (rd *reading) shed(g group) bool {
+func (rd *reading[A]) shed(g group) bool {
 	if !g.enriched {
 		return false
 	}

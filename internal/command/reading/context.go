@@ -1,4 +1,4 @@
-package review
+package reading
 
 import (
 	"context"
@@ -21,7 +21,7 @@ const (
 	pushContextBytes = 4 << 10
 	// snippetFrame is the share of the room that is kept for the snippets' headings.
 	snippetFrame = 10
-	// quickContextFiles keeps a quick review of a large change quick.
+	// quickContextFiles keeps a quick reading of a large change quick.
 	quickContextFiles = 10
 )
 
@@ -32,8 +32,8 @@ type surroundings struct {
 }
 
 // surround finds a group's context. It takes only the room that the diff leaves, and a
-// search that fails costs the review nothing but a note.
-func (rd *reading) surround(ctx context.Context, g group) surroundings {
+// search that fails costs the command nothing but a note.
+func (rd *reading[A]) surround(ctx context.Context, g group) surroundings {
 	room := min(rd.extras.contextBytes, rd.layout.diffBytes-g.size())
 	if room < leastContextBytes {
 		return surroundings{}
@@ -42,7 +42,7 @@ func (rd *reading) surround(ctx context.Context, g group) surroundings {
 	for _, file := range g.files() {
 		// A masked path names no file, and would be given away by the real one.
 		if written := rd.written[file]; written.Path == file.Path {
-			files = append(files, written)
+			files = append(files, g.narrow(file, written))
 		}
 	}
 	find := related.Find
@@ -64,7 +64,7 @@ func (rd *reading) surround(ctx context.Context, g group) surroundings {
 	return s
 }
 
-func (rd *reading) present(ctx context.Context, snippets []related.Snippet, room int) (s surroundings, err error) {
+func (rd *reading[A]) present(ctx context.Context, snippets []related.Snippet, room int) (s surroundings, err error) {
 	for _, snippet := range snippets {
 		if err := rd.learnKeys(ctx, snippet.Path); err != nil {
 			return s, err
@@ -81,7 +81,7 @@ func (rd *reading) present(ctx context.Context, snippets []related.Snippet, room
 
 // learnKeys shows the masker a file's whole private keys, since some lines from the
 // middle of one would not be recognised.
-func (rd *reading) learnKeys(ctx context.Context, path string) error {
+func (rd *reading[A]) learnKeys(ctx context.Context, path string) error {
 	if rd.scanned[path] {
 		return nil
 	}

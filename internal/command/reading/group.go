@@ -1,4 +1,4 @@
-package review
+package reading
 
 import (
 	"slices"
@@ -104,4 +104,28 @@ func (g group) files() []*diff.File {
 		files[i] = p.file
 	}
 	return slices.Compact(files)
+}
+
+// narrow returns a file as it was written, with only those lines of its diff that the group holds.
+func (g group) narrow(file, written *diff.File) *diff.File {
+	held := map[[2]int]bool{}
+	for _, p := range g.pieces {
+		if p.file != file {
+			continue
+		}
+		for _, hunk := range p.hunks {
+			for _, line := range hunk.Lines {
+				held[[2]int{line.Old, line.New}] = true
+			}
+		}
+	}
+	part := *written
+	part.Hunks = nil
+	for _, hunk := range written.Hunks {
+		hunk.Lines = slices.DeleteFunc(slices.Clone(hunk.Lines), func(line diff.Line) bool { return !held[[2]int{line.Old, line.New}] })
+		if len(hunk.Lines) > 0 {
+			part.Hunks = append(part.Hunks, hunk)
+		}
+	}
+	return &part
 }

@@ -1,4 +1,4 @@
-package review
+package reading
 
 import (
 	"context"
@@ -62,13 +62,15 @@ func (p *emptyPolicy) Marked(ctx context.Context, _ string, paths []string) (map
 
 func TestThePolicyIsAskedOnlySoDeep(t *testing.T) {
 	file, policy := added(strings.Repeat("d/", 500)+"a.go", "a"), &emptyPolicy{}
-	job, written := jobOf(file), originals{file: file}
+	job := jobOf(file)
 	job.Policy, job.Settings.Repo.Guidance = policy, []string{"AGENTS.md"}
-	toRead, err := triage(t.Context(), job, written, &report.Report{})
+	job.Secrets = secret.NewScanner(secret.NewMasker())
+	s := begin(t, job)
+	toRead, err := s.triage(t.Context())
 	if err != nil || len(toRead) != 1 {
 		t.Fatalf("got %v, %v", toRead, err)
 	}
-	if _, err := loadGuidance(t.Context(), job, written, toRead, &report.Report{}); err != nil || policy.deepest != policyDepth {
+	if _, err := loadGuidance(t.Context(), job, s.written, toRead, &report.Report{}); err != nil || policy.deepest != policyDepth {
 		t.Errorf("looked %d folders down: %v", policy.deepest, err)
 	}
 }
@@ -80,9 +82,9 @@ func TestFilesWithNULShareOneNote(t *testing.T) {
 		file := added(fmt.Sprint(i, ".go"), "a")
 		file.HadNUL, job.Change.Files = true, append(job.Change.Files, file)
 	}
-	r, err := Run(t.Context(), job)
-	if err != nil || len(r.Notes) != 1 || !strings.HasSuffix(r.Notes[0], `"4.go" and 35 more`) {
-		t.Errorf("got %+v, %v", r, err)
+	_, r := read(t, job, task)
+	if len(r.Notes) != 1 || !strings.HasSuffix(r.Notes[0], `"4.go" and 35 more`) {
+		t.Errorf("got %+v", r)
 	}
 }
 
@@ -90,7 +92,7 @@ func TestAReasonHoldsNoCredentialFromAPath(t *testing.T) {
 	const key = "a-key-of-the-host"
 	job := jobOf(&diff.File{Path: key, Kind: diff.Added, Problem: "open " + key + ": permission denied"})
 	job.Policy, job.Secrets = &emptyPolicy{}, secret.NewScanner(secret.NewMasker(key))
-	if r, err := Run(t.Context(), job); err != nil || strings.Contains(fmt.Sprint(r), key) {
-		t.Errorf("got %+v, %v", r, err)
+	if _, r := read(t, job, task); strings.Contains(fmt.Sprint(r), key) {
+		t.Errorf("got %+v", r)
 	}
 }

@@ -1,12 +1,14 @@
-package review
+package reading
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"assay/internal/budget"
+	"assay/internal/command"
 	"assay/internal/diff"
 	"assay/internal/model"
 	"assay/internal/report"
@@ -17,57 +19,63 @@ const mostCutShort = 2
 
 // reading takes a change through a model, riskiest group first. Only the calls run
 // in parallel; all else happens on the goroutine that called run.
-type reading struct {
-	job     Job
-	report  *report.Report
-	layout  layout
-	extras  extras
-	written originals
+type reading[A any] struct {
+	*Session
+	task Task[A]
+	// job is the session's, without what the task has no use for.
+	job    command.Job
+	report *report.Report
+	layout layout
+	extras extras
 	// scanned holds the files whose private keys the masker has been shown.
 	scanned map[string]bool
 
 	files []*diff.File
 	rank  map[*diff.File]int
 	queue []group
-	done  []outcome
+	done  []Outcome[A]
 	// unread holds the reason for each file that was not read whole.
 	unread map[*diff.File]string
 	// spent is set once the ceiling has refused a piece too small to split.
 	spent bool
 }
 
-// outcome is how one call ended.
-type outcome struct {
-	group    group
-	answer   answer
-	err      error
-	stats    model.Stats
-	hadTools bool
+// Outcome is how one call ended.
+type Outcome[A any] struct {
+	Answer   A
+	Err      error
+	Stats    model.Stats
+	HadTools bool
+
+	group group
 }
 
-func newReading(job Job, guides []guide, written originals, files []*diff.File, r *report.Report) *reading {
-	rd := &reading{
-		job: job, report: r, layout: newLayout(job, guides, job.Settings.Model.ContextTokens),
-		written: written, scanned: map[string]bool{}, files: files, rank: map[*diff.File]int{}, unread: map[*diff.File]string{},
-	}
+// plan packs files into calls.
+func (rd *reading[A]) plan(files []*diff.File) {
+	rd.files = files
 	var all group
 	for i, file := range files {
 		rd.rank[file], all.pieces = i, append(all.pieces, wholeFile(file))
 	}
 	if rd.layout.diffBytes < leastDiffBytes {
 		rd.giveUp(all, errors.New("the model's window leaves no room for the change: raise ASSAY_CONTEXT_TOKENS"))
-		return rd
+		return
 	}
-	rd.queue = pack(all.pieces, rd.layout, job.Settings.Model.Parallel)
-	rd.queueSecondOpinion()
+	rd.queue = pack(all.pieces, rd.layout, rd.job.Settings.Model.Parallel)
+	if rd.task.Second != nil {
+		// It comes last, so that it takes no room from a first reading.
+		for _, g := range slices.Clone(rd.queue) {
+			g.reader, g.again = rd.task.Second, true
+			rd.queue = append(rd.queue, g)
+		}
+	}
 	rd.extras = rd.afford()
-	return rd
 }
 
 // run reads every group, or records why not. Its only error is the context's.
-func (rd *reading) run(ctx context.Context) error {
+func (rd *reading[A]) run(ctx context.Context) error {
 	parallel := rd.job.Settings.Model.Parallel
-	ended := make(chan outcome, parallel)
+	ended := make(chan Outcome[A], parallel)
 	for flying := 0; flying > 0 || len(rd.queue) > 0 && ctx.Err() == nil; {
 		if rd.job.Progress != nil {
 			rd.job.Progress(len(rd.done), len(rd.done)+flying+len(rd.queue))
@@ -81,13 +89,12 @@ func (rd *reading) run(ctx context.Context) error {
 		}
 	}
 
-	rd.report.Usage = rd.job.Model.Usage()
 	rd.account()
 	return ctx.Err()
 }
 
 // startNext waits for room in the budget, and reports whether a call began.
-func (rd *reading) startNext(ctx context.Context, ended chan<- outcome) bool {
+func (rd *reading[A]) startNext(ctx context.Context, ended chan<- Outcome[A]) bool {
 	g := rd.queue[0]
 	rd.queue = rd.queue[1:]
 	around := rd.surround(ctx, g)
@@ -105,9 +112,9 @@ func (rd *reading) startNext(ctx context.Context, ended chan<- outcome) bool {
 	rd.layout.everywhere.record(rd.report)
 	local.record(rd.report)
 	go func() {
-		o := outcome{group: g, hadTools: request.Toolbox != nil}
-		o.err = call.Finish(ctx, o.answer.decode)
-		o.stats = call.Stats()
+		o := Outcome[A]{group: g, HadTools: request.Toolbox != nil}
+		o.Err = call.Finish(ctx, rd.task.into(&o.Answer))
+		o.Stats = call.Stats()
 		ended <- o
 	}()
 	return true
@@ -115,7 +122,7 @@ func (rd *reading) startNext(ctx context.Context, ended chan<- outcome) bool {
 
 // cheapen puts a group back in smaller parts, so that what room is left goes to it
 // and not to a less risky file. It reports false when that cannot help.
-func (rd *reading) cheapen(g group) bool {
+func (rd *reading[A]) cheapen(g group) bool {
 	smaller := g.halves()
 	if smaller == nil && !rd.spent {
 		smaller = g.parts()
@@ -125,11 +132,11 @@ func (rd *reading) cheapen(g group) bool {
 	return smaller != nil
 }
 
-func (rd *reading) settle(o outcome) {
-	tooLong, isTooLong := errors.AsType[*model.TooLongError](o.err)
+func (rd *reading[A]) settle(o Outcome[A]) {
+	tooLong, isTooLong := errors.AsType[*model.TooLongError](o.Err)
 	switch {
-	case o.err == nil:
-		if rd.done = append(rd.done, o); o.stats.ToolsRefused {
+	case o.Err == nil:
+		if rd.done = append(rd.done, o); o.Stats.ToolsRefused {
 			rd.report.Note("the model or its server refused tools, so it read the change without them")
 		}
 		rd.escalate(o)
@@ -140,19 +147,19 @@ func (rd *reading) settle(o outcome) {
 	case isTooLong && tooLong.Excess != model.AnswerCut && o.group.reader == nil && rd.shrink(o.group, tooLong.Window):
 	case rd.escalate(o):
 	default:
-		rd.giveUp(o.group, o.err)
+		rd.giveUp(o.group, o.Err)
 	}
 }
 
 // shrink repacks a group that did not fit, and all that wait, for a smaller window.
 // It reports false when no smaller prompt is possible.
-func (rd *reading) shrink(g group, window int64) bool {
+func (rd *reading[A]) shrink(g group, window int64) bool {
 	if g.window == rd.layout.window {
 		if window <= 0 || window >= g.window {
 			request, _ := rd.layout.request(g, surroundings{})
 			window = min(rd.job.Model.Quote(request).EstimatedTokens+request.MaxOutputTokens, g.window) * 2 / 3
 		}
-		smaller := newLayout(rd.job, rd.layout.guides, window)
+		smaller := newLayout(rd.job, rd.layout.frame, rd.layout.guides, window)
 		if smaller.diffBytes < leastDiffBytes {
 			return false
 		}
@@ -175,9 +182,9 @@ func (rd *reading) shrink(g group, window int64) bool {
 	return true
 }
 
-func (rd *reading) requeue(groups []group) { rd.queue = slices.Insert(rd.queue, 0, groups...) }
+func (rd *reading[A]) requeue(groups []group) { rd.queue = slices.Insert(rd.queue, 0, groups...) }
 
-func (rd *reading) giveUp(g group, err error) {
+func (rd *reading[A]) giveUp(g group, err error) {
 	reason, failure := "the model gave no usable answer", err.Error()
 	if errors.Is(err, budget.ErrCeiling) {
 		reason = budget.ErrCeiling.Error()
@@ -196,37 +203,44 @@ func (rd *reading) giveUp(g group, err error) {
 	}
 }
 
-// answered holds the files of which a call read at least a part.
-func (rd *reading) answered() map[*diff.File]bool {
+// escalate has another model read a group, if the task wants that after such an outcome,
+// and reports whether it will.
+func (rd *reading[A]) escalate(o Outcome[A]) bool {
+	if rd.task.Escalate == nil || o.group.reader != nil || errors.Is(o.Err, budget.ErrCeiling) {
+		return false
+	}
+	if o.group.reader, o.group.again = rd.task.Escalate(o), o.Err == nil; o.group.reader != nil {
+		rd.queue = append(rd.queue, o.group)
+	}
+	return o.group.reader != nil
+}
+
+func (rd *reading[A]) readerOf(g group) *model.Client { return cmp.Or(g.reader, rd.job.Model) }
+
+// account calls a file reviewed only if a call read it, and none of its parts failed.
+func (rd *reading[A]) account() {
 	answered := map[*diff.File]bool{}
 	for _, o := range rd.done {
 		for _, file := range o.group.files() {
 			answered[file] = true
 		}
 	}
-	return answered
-}
-
-// account calls a file reviewed only if a call read it, and none of its parts failed.
-func (rd *reading) account() {
-	answered := rd.answered()
 	for _, file := range rd.files {
 		status, reason := report.Unread, rd.unread[file]
 		if reason == "" && answered[file] {
-			status, reason = report.Reviewed, "read by the rules and the model"
+			status, reason = report.Reviewed, rd.words.read
 		}
-		cover(rd.report, []*diff.File{file}, status, reason)
+		rd.cover([]*diff.File{file}, status, reason)
 	}
 }
 
-// answers come in order of risk, whichever call ended first.
-func (rd *reading) answers() []answer {
-	slices.SortStableFunc(rd.done, func(a, b outcome) int {
+// parts come in order of risk, whichever call ended first.
+func (rd *reading[A]) parts() (parts []Part[A]) {
+	slices.SortStableFunc(rd.done, func(a, b Outcome[A]) int {
 		return rd.rank[a.group.pieces[0].file] - rd.rank[b.group.pieces[0].file]
 	})
-	answers := make([]answer, len(rd.done))
-	for i, o := range rd.done {
-		answers[i] = o.answer
+	for _, o := range rd.done {
+		parts = append(parts, Part[A]{o.Answer, o.group.files()})
 	}
-	return answers
+	return parts
 }
