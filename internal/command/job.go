@@ -50,9 +50,9 @@ type Job struct {
 	// Equip is called once it is certain that a model will be asked. It may be nil.
 	Equip func(ctx context.Context) (Equipment, error)
 	Equipment
-	// Outside gives the guides that Equip will, at less cost, so that a review can tell whether
-	// they have changed since the last. It may be nil.
-	Outside func(ctx context.Context) ([]Guide, error)
+	// Outside gives the part of Equip's result that holds the guides, so that a review can tell
+	// whether they have changed since the last. It may be nil.
+	Outside func(ctx context.Context) (Equipment, error)
 	// Stronger and Second are other readers, which share Model's budget. Either may be nil.
 	Stronger, Second *model.Client
 	// Checkers execute nothing, and Head is the code that they read. Parser outlines it.

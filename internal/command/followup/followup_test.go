@@ -20,6 +20,7 @@ import (
 	"assay/internal/model/modeltest"
 	"assay/internal/model/openai"
 	"assay/internal/report"
+	"assay/internal/slash"
 	"assay/internal/state"
 )
 
@@ -122,6 +123,14 @@ func TestARemovedGuardIsFollowedUntilItIsBack(t *testing.T) {
 func TestWhatIsReadAgain(t *testing.T) {
 	const block = "a = 1\nb = 2\nc = 3\nd = 4\ne = 5\nf = 6\n"
 	edited := strings.Replace(block, "d = 4", "x = 0\nd = 4", 1)
+	instruct := func(name slash.Name) func(*command.Job, *Options) {
+		return func(j *command.Job, _ *Options) {
+			j.Settings.Commands.Instructions = map[slash.Name]string{name: "Be brief."}
+		}
+	}
+	skill := func(context.Context) (command.Equipment, error) {
+		return command.Equipment{Guides: []command.Guide{{Name: "skill tidy", Text: "Be tidy."}}}, nil
+	}
 	adjust := func(edit func(*command.Job, *Options)) func(*pull) { return func(p *pull) { p.adjust = edit } }
 	for name, c := range map[string]struct {
 		then func(*pull)
@@ -135,6 +144,10 @@ func TestWhatIsReadAgain(t *testing.T) {
 		"a commit message":               {adjust(func(j *command.Job, _ *Options) { j.Change.Commits = []diff.Commit{{Message: "More"}} }), ""},
 		"the description":                {adjust(func(j *command.Job, _ *Options) { j.Change.Description = "More" }), "one/a.py two/b.py"},
 		"the model":                      {adjust(func(j *command.Job, _ *Options) { j.Settings.Model.Name = "other" }), "one/a.py two/b.py"},
+		"the language":                   {adjust(func(j *command.Job, _ *Options) { j.Settings.Commands.Language = "de" }), "one/a.py two/b.py"},
+		"its instructions":               {adjust(instruct(slash.Review)), "one/a.py two/b.py"},
+		"another command's":              {adjust(instruct(slash.Describe)), ""},
+		"a skill":                        {adjust(func(j *command.Job, _ *Options) { j.Outside, j.Equip = skill, skill }), "one/a.py two/b.py"},
 		"the grant":                      {adjust(func(j *command.Job, _ *Options) { j.Degraded = true }), "one/a.py two/b.py"},
 		"a request":                      {adjust(func(_ *command.Job, o *Options) { o.Reread = true }), "one/a.py two/b.py"},
 	} {

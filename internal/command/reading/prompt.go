@@ -42,6 +42,7 @@ const (
 	intentBytes     = 8 << 10
 	fileListBytes   = 4 << 10
 	backgroundBytes = 24 << 10
+	artifactBytes   = 50 << 10
 )
 
 // frame is what a task puts in every prompt, whatever the window. Its text has been masked.
@@ -86,7 +87,11 @@ func newLayout(job command.Job, f frame, guides []guide, window int64) layout {
 		}
 	}
 	l.intent = intent(job.Change, share)
-	l.background = backgroundText(job.Background, min(share/2, backgroundBytes))
+	most := backgroundBytes
+	if job.Settings.Context.Artifact != "" {
+		most += artifactBytes
+	}
+	l.background = backgroundText(job.Background, min(share/2, most))
 	l.diffBytes = room - (len(l.system) - fixed) - l.guideBytes - len(l.intent) - len(l.background)
 	return l
 }
@@ -114,13 +119,26 @@ func wishes(settings config.Commands, name slash.Name) (text string) {
 	return safetext.Reveal(text)
 }
 
-// backgroundText gives each item an equal share, so that a long one crowds out no other.
+// backgroundText gives each item an equal share, so that a long one crowds out no other,
+// and lets the long ones have what the short ones leave.
 func backgroundText(items []background.Item, room int) string {
-	var text strings.Builder
-	for _, item := range items {
-		text.WriteString(safetext.Clip(safetext.Reveal(item.Where+":\n"+item.Text), max(room/len(items), 100)) + "\n\n")
+	const least, cutMark = 100, 32
+	texts, sizes := make([]string, len(items)), make([]int, len(items))
+	for i, item := range items {
+		texts[i] = safetext.Reveal(item.Where + ":\n" + item.Text)
+		sizes[i] = len(texts[i])
 	}
-	return safetext.Clip(text.String(), max(room, 100))
+	slices.Sort(sizes)
+	share, spare := 0, room-cutMark*len(items)
+	for i, size := range sizes {
+		share = min(size, spare/(len(sizes)-i))
+		spare -= share
+	}
+	var text strings.Builder
+	for _, whole := range texts {
+		text.WriteString(safetext.Clip(whole, max(share, least)) + "\n\n")
+	}
+	return safetext.Clip(text.String(), max(room, least))
 }
 
 // intent is what the author says of the change, and the list of its files.
@@ -156,13 +174,14 @@ func (l layout) request(g group, around surroundings) (model.Request, selection)
 	}
 
 	mark := prompt.Mark(untrusted...)
-	text := "The mark is " + mark + ".\n\n"
+	var text strings.Builder
+	text.WriteString("The mark is " + mark + ".\n\n")
 	if local.text != "" {
-		text += guidancePreface + local.text + "\n"
+		text.WriteString(guidancePreface + local.text + "\n")
 	}
 	for _, block := range blocks {
-		text += prompt.Block(block.Name, mark, block.Text)
+		text.WriteString(prompt.Block(block.Name, mark, block.Text))
 	}
-	text += "The author's material has ended. " + l.closing
-	return model.Request{System: l.system, Prompt: text, Schema: l.schema, MaxOutputTokens: l.output}, local
+	text.WriteString("The author's material has ended. " + l.closing)
+	return model.Request{System: l.system, Prompt: text.String(), Schema: l.schema, MaxOutputTokens: l.output}, local
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"assay/internal/background"
 	"assay/internal/budget"
 	"assay/internal/command"
 	"assay/internal/config"
@@ -46,6 +47,13 @@ func TestHiddenCharactersReachTheModelSpeltOut(t *testing.T) {
 	prompt := promptFor(added("a\u202e.py", "x\U000E0041\ry\n"))
 	if strings.ContainsAny(prompt, "\u202e\U000E0041\r") || !strings.Contains(prompt, "+x<U+E0041><U+000D>y") {
 		t.Errorf("got %q", prompt)
+	}
+}
+
+func TestALongItemOfBackgroundGetsWhatShortOnesLeave(t *testing.T) {
+	text := backgroundText([]background.Item{{Where: "log", Text: strings.Repeat("x", 5000)}, {Where: "issue", Text: "short"}}, 3000)
+	if len(text) > 3000 || strings.Count(text, "x") < 2800 || !strings.Contains(text, "short") {
+		t.Errorf("got %d bytes: %s", len(text), text)
 	}
 }
 

@@ -13,10 +13,11 @@ import (
 
 // Shapes returns, for each file of a change that has not been masked yet, a text that changes
 // whenever the task's instructions do, or the guidance that bears on that file.
-func Shapes[A any](ctx context.Context, job command.Job, task Task[A]) (_ map[*diff.File]string, err error) {
+func Shapes[A any](ctx context.Context, job command.Job, task Task[A]) (map[*diff.File]string, error) {
 	if job.Outside != nil {
-		if job.Guides, err = job.Outside(ctx); err != nil {
-			job.Guides = nil // Equip meets the same error, and the report then says so.
+		// Equip meets the same error, and the report then says so.
+		if outside, err := job.Outside(ctx); err == nil {
+			job.Guides = outside.Guides
 		}
 	}
 	written := originals{}

@@ -65,11 +65,11 @@ func read(t *testing.T, job command.Job, task Task[said]) ([]Part[said], *report
 
 func wantCoverage(t *testing.T, r *report.Report, want string) {
 	t.Helper()
-	got := string(r.Verdict)
+	words := []string{string(r.Verdict)}
 	for _, c := range r.Coverage {
-		got += fmt.Sprintf(" %s:%s", c.Path, c.Status)
+		words = append(words, c.Path+":"+string(c.Status))
 	}
-	if got != want {
+	if got := strings.Join(words, " "); got != want {
 		t.Errorf("got %q, want %q; failures: %q", got, want, r.Failures)
 	}
 }

@@ -13,13 +13,6 @@ import (
 	"assay/internal/slash"
 )
 
-// These are the package command's.
-type (
-	Job       = command.Job
-	Policy    = command.Policy
-	Equipment = command.Equipment
-)
-
 var (
 	//go:embed prompts/system.md
 	systemPrompt string
