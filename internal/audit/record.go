@@ -26,8 +26,10 @@ func (k Kind) known() bool {
 
 // Record is one step of a run. Only Kind is required.
 type Record struct {
-	Kind        Kind   `json:"kind"`
-	Event       string `json:"event,omitempty"`
+	Kind  Kind   `json:"kind"`
+	Event string `json:"event,omitempty"`
+	// Command is empty for a review.
+	Command     string `json:"command,omitempty"`
 	Repo        string `json:"repo,omitempty"`
 	PullRequest int    `json:"pull_request,omitempty"`
 
@@ -83,7 +85,7 @@ const maxStringBytes = 1024
 func (r Record) cleaned(mask func(string) string) Record {
 	clean := func(text string) string { return safetext.Clip(mask(text), maxStringBytes) }
 	for _, field := range []*string{
-		&r.Event, &r.Repo, &r.Requester, &r.Author, &r.Decision, &r.Reason,
+		&r.Event, &r.Command, &r.Repo, &r.Requester, &r.Author, &r.Decision, &r.Reason,
 		&r.VouchedBy, &r.OverriddenBy, &r.Base, &r.Head, &r.Policy, &r.Verdict,
 	} {
 		*field = clean(*field)

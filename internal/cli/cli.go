@@ -13,6 +13,7 @@ import (
 
 	"assay/internal/check/data"
 	"assay/internal/cli/warrantcmd"
+	"assay/internal/command/all"
 	"assay/internal/config"
 	"assay/internal/run"
 	"assay/internal/sandbox"
@@ -30,6 +31,8 @@ type app struct {
 	console *console
 	// hostFile is the --config flag.
 	hostFile string
+	// settingFlags are settings given in PR-Agent's form.
+	settingFlags []config.Flag
 	// started is set once the command line has been accepted.
 	started bool
 }
@@ -46,7 +49,7 @@ func Main() int {
 
 	a := &app{env: config.ParseEnv(os.Environ()), masker: secret.NewMasker()}
 	a.console = newConsole(a.env, a.masker)
-	command, err := a.root().ExecuteContextC(ctx)
+	command, err := a.program(os.Args[1:]).ExecuteContextC(ctx)
 	return int(a.conclude(ctx, command, err))
 }
 
@@ -56,6 +59,7 @@ func (a *app) root() *cobra.Command {
 		Short: "Review a change, and report only what the evidence bears out",
 		Example: `  assay review                 review this branch and its uncommitted work
   assay review --base HEAD~1   review the last commit
+  assay describe               describe this branch
   assay config                 show each setting and where it came from`,
 		Version:       Version(),
 		SilenceErrors: true,
@@ -70,6 +74,12 @@ func (a *app) root() *cobra.Command {
 	root.SetFlagErrorFunc(suggestFlag)
 	root.PersistentFlags().StringVar(&a.hostFile, "config", "", "the host's settings `file` (default ~/.config/assay/config.toml)")
 	root.AddCommand(a.reviewCommand(), a.actionCommand(), a.configCommand(), a.auditCommand(), a.evalCommand())
+	for _, c := range all.Commands() {
+		// The terminal has a config and a help of its own.
+		if !c.Free {
+			root.AddCommand(a.otherCommand(c))
+		}
+	}
 	a.masker.Add(a.env.Secrets()...)
 	root.AddCommand(warrantcmd.New(warrantcmd.Options{
 		Env: a.env, Out: a.console.out, Err: a.console.err, In: os.Stdin, Mask: a.masker.Mask, Version: Version(), Draft: a.draftJob,
@@ -111,7 +121,7 @@ type hostLoader func(file string, env config.Env, flags []config.Flag) (config.H
 
 // runner loads the host's settings, and masks its credentials from then on.
 func (a *app) runner(command *cobra.Command, load hostLoader) (run.Runner, error) {
-	var flags []config.Flag
+	flags := a.settingFlags
 	command.Flags().Visit(func(flag *pflag.Flag) {
 		if _, isSetting := flag.Annotations[settingFlag]; isSetting {
 			flags = append(flags, config.Flag{Name: flag.Name, Value: flag.Value.String()})

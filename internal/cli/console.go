@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"assay/internal/config"
 	"assay/internal/report"
 	"assay/internal/report/render"
+	"assay/internal/run"
 	"assay/internal/safetext"
 	"assay/internal/secret"
 )
@@ -47,6 +49,27 @@ func (c *console) show(format render.Format, r *report.Report) error {
 	c.endProgress()
 	width, _, _ := term.GetSize(int(c.out.Fd())) // Without a terminal it is 0, as wanted.
 	return render.Write(c.out, format, r, render.Options{Colour: c.colour, Width: max(width, 0), Version: Version()})
+}
+
+// showResult shows a terminal's one command. A dry run is shown as a review's is.
+func (c *console) showResult(format render.Format, result run.Result) error {
+	if result.Report != nil {
+		return c.show(format, result.Report)
+	}
+	for _, output := range result.Outputs {
+		if format == render.JSON || output.Report.Preview != nil {
+			return c.show(format, output.Report)
+		}
+		text := safetext.Terminal(output.Text)
+		if format == render.Markdown {
+			text = output.Markdown.String()
+		}
+		c.endProgress()
+		if _, err := fmt.Fprintln(c.out, strings.TrimRight(text, "\n")); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *console) structure() { c.structured = action.NewLog(c.err, c.masker.Mask) }

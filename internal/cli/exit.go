@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +12,7 @@ import (
 	"assay/internal/config"
 	"assay/internal/forge"
 	"assay/internal/git"
+	"assay/internal/report"
 	"assay/internal/run"
 )
 
@@ -28,18 +30,20 @@ const (
 
 func (s status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// statusOf lets a finding outrank an unfinished review, as the verdict does.
+// statusOf lets a finding outrank anything unfinished, as the verdict does.
 func statusOf(result run.Result) error {
+	unfinished := func(r *report.Report) bool { return !r.Complete() && !r.Previewed() }
 	switch r := result.Report; {
 	case r == nil, result.Conclusion == forge.Success, result.Tolerated():
-		return nil
 	case result.Settings.FailOn.Fails(r):
 		return found
-	case result.Intolerable(), !r.Complete() && !r.Previewed():
+	case result.Intolerable(), unfinished(r):
 		return incomplete
-	default:
-		return nil
 	}
+	if slices.ContainsFunc(result.Outputs, func(output run.Output) bool { return unfinished(output.Report) }) {
+		return incomplete
+	}
+	return nil
 }
 
 // conclude explains an error. One that it does not know gives incomplete, never done.

@@ -20,6 +20,8 @@ type Command struct {
 	Takes, Purpose string
 	// Free is set when it calls no model. Its job then has only Settings, Subject and Request.
 	Free bool
+	// Light is set when the host's weaker model will do.
+	Light bool
 	// Run gives a concluded report, in which a failed step is recorded. An error means that
 	// there is no report that could safely be shown.
 	Run func(ctx context.Context, job Job) (*report.Report, error)

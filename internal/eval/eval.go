@@ -17,6 +17,7 @@ import (
 	"assay/internal/config"
 	"assay/internal/report"
 	"assay/internal/run"
+	"assay/internal/slash"
 )
 
 // Clones says where the user keeps the repositories.
@@ -100,7 +101,7 @@ func (o *Outcome) replay(ctx context.Context, runner run.Runner, clones Clones, 
 	if err != nil {
 		return err
 	}
-	result, err := runner.Local(ctx, run.LocalTarget{Dir: dir, Base: c.Parent, Head: c.Introducing})
+	result, err := runner.Local(ctx, run.LocalTarget{Dir: dir, Base: c.Parent, Head: c.Introducing}, slash.Order{Name: slash.Review})
 	r := result.Report
 	if r != nil {
 		o.Spend = Spend{InputTokens: r.Usage.InputTokens, OutputTokens: r.Usage.OutputTokens, CostUSD: r.Usage.CostUSD}

@@ -18,6 +18,8 @@ import (
 
 const findingMarker = "assay:finding"
 
+var findingsPreface = safetext.Trusted("Assay's summary comment has the verdict and every finding.")
+
 // Inline is a comment on the diff.
 type Inline struct {
 	forge.InlineComment
@@ -30,13 +32,7 @@ type Inline struct {
 
 // inlineComments leaves to the summary every nit, and every finding outside the hunks.
 func inlineComments(findings []report.Finding, change *diff.Change) []Inline {
-	files := map[string]*diff.File{}
-	for _, file := range change.Files {
-		// A forge shows no lines for a file with a NUL byte, and knows no masked path.
-		if !file.HadNUL && !strings.Contains(file.Path, secret.Placeholder) {
-			files[file.Path] = file
-		}
-	}
+	files := commentable(change)
 	var comments []Inline
 	for _, f := range findings {
 		if f.Severity == report.Nit || files[f.Path] == nil {
@@ -50,6 +46,34 @@ func inlineComments(findings []report.Finding, change *diff.Change) []Inline {
 		}
 	}
 	return comments
+}
+
+// suggestionComments posts no suggestion on fewer lines than it replaces.
+func suggestionComments(suggestions []report.Finding, change *diff.Change) (comments []Inline) {
+	files := commentable(change)
+	for _, f := range suggestions {
+		if files[f.Path] == nil || f.Replacement == nil {
+			continue
+		}
+		if comment, code := anchor(f, files[f.Path]); code != nil && !comment.Removed && comment.Line == f.Line && comment.EndLine == f.EndLine {
+			digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", f.Path, code, *f.Replacement))
+			marker := safetext.Marker(findingMarker, digest[:12])
+			comment.Body = safetext.Join(marker, render.Inline(f))
+			comments = append(comments, Inline{InlineComment: comment, Marker: marker})
+		}
+	}
+	return comments
+}
+
+func commentable(change *diff.Change) map[string]*diff.File {
+	files := map[string]*diff.File{}
+	for _, file := range change.Files {
+		// A forge shows no lines for a file with a NUL byte, and knows no masked path.
+		if !file.HadNUL && !strings.Contains(file.Path, secret.Placeholder) {
+			files[file.Path] = file
+		}
+	}
+	return files
 }
 
 // anchor finds the part of a finding that lies in one hunk, and that part's text.
@@ -84,13 +108,13 @@ func (p *Publisher) earlierInline(ctx context.Context) ([]forge.Comment, error) 
 }
 
 // postInline posts, as one review, the comments that no earlier run has posted.
-func (p *Publisher) postInline(ctx context.Context, plan Plan, threads []forge.Thread) error {
+func (p *Publisher) postInline(ctx context.Context, comments []Inline, review forge.Review, threads []forge.Thread) error {
 	posted, err := p.postedBodies(ctx, threads)
 	if err != nil {
 		return err
 	}
-	review := forge.Review{Commit: p.Grant.Head(), RequestChanges: plan.RequestChanges}
-	for _, comment := range plan.Inline {
+	review.Commit = p.Grant.Head()
+	for _, comment := range comments {
 		if !slices.ContainsFunc(posted, comment.postedAs) {
 			review.Comments = append(review.Comments, comment.InlineComment)
 		}
@@ -98,7 +122,6 @@ func (p *Publisher) postInline(ctx context.Context, plan Plan, threads []forge.T
 	if len(review.Comments) == 0 {
 		return nil
 	}
-	review.Body = safetext.Trusted("Assay's summary comment has the verdict and every finding.")
 	err = p.write(inlineAction, fmt.Sprintf("a review of %d", len(review.Comments)), review.Body, func() error {
 		return p.writer.CreateReview(ctx, p.Number, review)
 	})

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"assay/internal/command"
+	"assay/internal/command/assess"
 	"assay/internal/config"
 	"assay/internal/diff"
 	"assay/internal/forge"
@@ -33,12 +35,18 @@ type Plan struct {
 	Summary, Answer safetext.Markdown
 	Check           forge.CheckResult
 	CheckText       safetext.Markdown
+	// Labels are a review's, and Posts those of the other commands.
+	Labels command.Labelling
+	Posts  []Post
+	// Offers are patches that wait for approval.
+	Offers []Offer
 }
 
 // Planner makes plans. It keeps within the grant, which the publisher checks again.
 type Planner struct {
 	Style    config.Publishing
 	Decision trust.Decision
+	Commands config.Commands
 }
 
 var conclusions = map[report.Verdict]forge.Conclusion{report.Pass: forge.Success, report.Minor: forge.Neutral}
@@ -61,6 +69,13 @@ func (p Planner) Review(r *report.Report, change *diff.Change) Plan {
 	if grant.Allows(trust.Summary) {
 		plan.Summary = text
 	}
+	if grant.Allows(trust.Summary) && p.Commands.LegacyMarkers {
+		opening, closing := render.LegacyReview(r, false)
+		plan.Summary = safetext.Join(opening, render.Summary(r, summaryRoom-render.LegacyRoom), closing)
+	}
+	if grant.Allows(trust.Label) {
+		plan.Labels = assess.Labels(r, p.Commands.Review)
+	}
 	if grant.Allows(trust.Inline) && change != nil {
 		// The cap comes before earlier comments are left out, or each rerun would post the next batch.
 		plan.Inline = inlineComments(r.Findings, change)
@@ -80,7 +95,9 @@ func (p Planner) Denial() Plan {
 }
 
 // Reply plans an answer to a maintainer's command.
-func (p Planner) Reply() Plan { return Plan{Answer: p.explained("Assay started no review, because ")} }
+func (p Planner) Reply() Plan {
+	return Plan{Answer: p.explained("Assay did not run this command, because ")}
+}
 
 // Override plans a check that passes on a maintainer's word.
 func (p Planner) Override() Plan {

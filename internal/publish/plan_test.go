@@ -61,7 +61,7 @@ func TestOnlyAFinishedReviewWithoutABlockerPassesTheCheck(t *testing.T) {
 		"failure a:failed:incomplete": concluded([]string{"a step"}),
 		"failure a:failed:":           {},
 	} {
-		check := Planner{style, trusted}.Review(r, nil).Check
+		check := Planner{Style: style, Decision: trusted}.Review(r, nil).Check
 		if got := string(check.Conclusion) + " " + check.Outcome; got != want || HoldsVerdict(style, check) != (r.Verdict != "") {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -75,7 +75,7 @@ func TestAPlanKeepsWithinItsGrantAndTheCap(t *testing.T) {
 		"remove label, write summary, conclude check":                                                untrusted,
 		"conclude check": queued,
 	} {
-		plan := Planner{style, d}.Review(r, twoHunks(t))
+		plan := Planner{Style: style, Decision: d}.Review(r, twoHunks(t))
 		var got []string
 		for _, write := range plan.writes() {
 			if got = append(got, write.Action); write.Action == inlineAction.name {

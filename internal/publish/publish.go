@@ -33,8 +33,10 @@ type Options struct {
 	// Sticky's State is what the next summary will carry.
 	Sticky Sticky
 	Key    state.Key
-	Record func(audit.Record) error
-	Warn   func(string)
+	// GateLabels vouch and override, so no command may add or remove one.
+	GateLabels []string
+	Record     func(audit.Record) error
+	Warn       func(string)
 }
 
 // Publisher makes one run's writes.
@@ -47,6 +49,8 @@ type Publisher struct {
 	// running is set while a check awaits its conclusion, and reserved while the
 	// summary holds a reservation.
 	running, reserved bool
+	// run is this run's spend, reserved or settled.
+	run state.Run
 	// maybeCreated is set when the request to create the summary failed, perhaps only in its answer.
 	maybeCreated bool
 	// noInline is set when the pull request is known to have no inline comment of Assay's.
@@ -72,8 +76,7 @@ func (p *Publisher) Begin(ctx context.Context) error {
 	})
 }
 
-// Publish makes a plan's writes, and concludes the check last, so that it passes only
-// once all else has been written.
+// Publish makes a plan's writes. It concludes the check only once all of the review has been written.
 func (p *Publisher) Publish(ctx context.Context, plan Plan, last state.Review) error {
 	if err := p.record(audit.Record{Kind: audit.Planned, Head: p.Grant.Head(), Writes: plan.writes()}); err != nil {
 		return p.Abandon(ctx, err)
@@ -89,7 +92,7 @@ func (p *Publisher) Publish(ctx context.Context, plan Plan, last state.Review) e
 	}
 	threads := p.threads(ctx, plan)
 	if len(plan.Inline) > 0 {
-		err = errors.Join(err, p.postInline(ctx, plan, threads))
+		err = errors.Join(err, p.postInline(ctx, plan.Inline, forge.Review{RequestChanges: plan.RequestChanges, Body: findingsPreface}, threads))
 	}
 	if plan.Answer.Len() > 0 {
 		err = errors.Join(err, p.answer(ctx, plan.Answer))
@@ -106,10 +109,22 @@ func (p *Publisher) Publish(ctx context.Context, plan Plan, last state.Review) e
 	if err == nil {
 		err = p.conclude(ctx, plan.Check, plan.CheckText)
 	}
-	if err != nil {
+	// The verdict does not wait for the other commands, or depend on them.
+	if err = errors.Join(err, p.publishRest(ctx, plan, now)); err != nil {
 		return p.Abandon(ctx, err)
 	}
 	return nil
+}
+
+func (p *Publisher) publishRest(ctx context.Context, plan Plan, now forge.PullRequest) error {
+	err := errors.Join(p.release(ctx, safetext.Markdown{}), p.label(ctx, plan.Labels, now.Labels))
+	for _, post := range plan.Posts {
+		err = errors.Join(err, p.post(ctx, post, now))
+	}
+	for _, offer := range plan.Offers {
+		err = errors.Join(err, p.offer(ctx, offer))
+	}
+	return err
 }
 
 // recheck returns the pull request as it now stands, if that is still what was reviewed.
@@ -149,7 +164,7 @@ func (p *Publisher) Abandon(ctx context.Context, cause error) error {
 	}
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	if err := errors.Join(p.conclude(ctx, result, text), p.release(ctx, text)); err != nil && !errors.Is(cause, err) {
+	if err := errors.Join(p.conclude(ctx, result, text), p.release(ctx, text), p.apologise(ctx, cause)); err != nil && !errors.Is(cause, err) {
 		p.Warn(err.Error())
 	}
 	return cause

@@ -17,6 +17,8 @@ import (
 // ledger is a forge that notes each write.
 type ledger struct {
 	forge.Reader
+	forge.Editor
+	forge.Committer
 	target string
 	writes []string
 }

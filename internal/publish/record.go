@@ -18,18 +18,24 @@ type action struct {
 }
 
 var (
-	startAction   = action{"start check", trust.Check}
-	checkAction   = action{"conclude check", trust.Check}
-	labelAction   = action{"remove label", trust.RemoveAutomerge}
-	inlineAction  = action{"comment inline", trust.Inline}
-	resolveAction = action{"resolve threads", trust.Resolve}
-	summaryAction = action{"write summary", trust.Summary}
-	answerAction  = action{"answer", trust.Answer}
+	startAction     = action{"start check", trust.Check}
+	checkAction     = action{"conclude check", trust.Check}
+	labelAction     = action{"remove label", trust.RemoveAutomerge}
+	inlineAction    = action{"comment inline", trust.Inline}
+	resolveAction   = action{"resolve threads", trust.Resolve}
+	summaryAction   = action{"write summary", trust.Summary}
+	answerAction    = action{"answer", trust.Answer}
+	postAction      = action{"comment", trust.Post}
+	reactAction     = action{"react", trust.Post}
+	countAction     = action{"count spend", trust.Count}
+	editAction      = action{"edit pull request", trust.Edit}
+	addLabelsAction = action{"add labels", trust.Label}
+	dropLabelAction = action{"remove label", trust.Label}
 )
 
-func (a action) entry(target string, body safetext.Markdown) audit.Write {
+func (a action) entry(target string, body fmt.Stringer) audit.Write {
 	entry := audit.Write{Action: a.name, Target: target}
-	if body.Len() > 0 {
+	if body.String() != "" {
 		entry.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(body.String())))
 	}
 	return entry
@@ -51,6 +57,13 @@ func (p Plan) writes() (writes []audit.Write) {
 	if p.Answer.Len() > 0 {
 		writes = append(writes, answerAction.entry("a new comment", p.Answer))
 	}
+	writes = append(writes, labelWrites(p.Labels)...)
+	for _, post := range p.Posts {
+		writes = append(writes, post.writes()...)
+	}
+	for _, offer := range p.Offers {
+		writes = append(writes, offer.writes()...)
+	}
 	if p.Check.Conclusion != "" {
 		writes = append(writes, checkAction.entry(string(p.Check.Conclusion), p.CheckText))
 	}
@@ -58,7 +71,7 @@ func (p Plan) writes() (writes []audit.Write) {
 }
 
 // write is the one place where a forge is written to: within the grant, and on the record.
-func (p *Publisher) write(a action, target string, body safetext.Markdown, send func() error) error {
+func (p *Publisher) write(a action, target string, body fmt.Stringer, send func() error) error {
 	if !p.Grant.Allows(a.needs) {
 		return fmt.Errorf("this run may not %s", a.name)
 	}

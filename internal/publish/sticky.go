@@ -37,7 +37,7 @@ func FindSticky(ctx context.Context, reader forge.Reader, style config.Publishin
 	return sticky, nil
 }
 
-func (p *Publisher) putSummary(ctx context.Context, text safetext.Markdown) error {
+func (p *Publisher) putSummary(ctx context.Context, a action, text safetext.Markdown) error {
 	sealed, err := p.Key.Seal(p.Number, p.Sticky.State)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (p *Publisher) putSummary(ctx context.Context, text safetext.Markdown) erro
 	if body.String() == comment.Body {
 		return nil
 	}
-	return p.write(summaryAction, "the sticky comment", body, func() (err error) {
+	return p.write(a, "the sticky comment", body, func() (err error) {
 		if comment.ID == 0 {
 			comment.ID, err = p.writer.CreateComment(ctx, p.Number, body)
 			p.maybeCreated = err != nil
@@ -82,33 +82,7 @@ func (p *Publisher) putFinalSummary(ctx context.Context, text safetext.Markdown,
 		posted, err := p.earlierInline(ctx)
 		next.NoInline = err == nil && len(posted) == 0
 	}
-	return p.putSummary(ctx, text)
-}
-
-// Reserve counts a run against the caps before it spends, so that a run which is
-// then killed, or overtaken by a push, has still been counted.
-func (p *Publisher) Reserve(ctx context.Context, run state.Run) error {
-	p.Sticky.State, p.reserved = p.Sticky.State.With(run), true
-	// This write withdraws the claim, so no later run can rely on it too.
-	p.noInline, p.Sticky.State.NoInline = p.Sticky.State.NoInline, false
-	return p.putSummary(ctx, safetext.Paragraph(safetext.Text("Assay is reviewing "), safetext.Code(p.Grant.Head()), safetext.Text(".")))
-}
-
-// Settle sets what a run spent, for the next summary to carry.
-func (p *Publisher) Settle(run state.Run) { p.Sticky.State = p.Sticky.State.With(run) }
-
-// release settles the reservation of a run that publishes no review. If a newer run has
-// taken the comment over, the reservation stands.
-func (p *Publisher) release(ctx context.Context, why safetext.Markdown) error {
-	if !p.reserved {
-		return nil
-	}
-	p.reserved = false
-	now, err := FindSticky(ctx, p.Forge, p.Style, p.Key, p.Number)
-	if err != nil || now.Comment.ID != p.Sticky.Comment.ID || strings.TrimSpace(now.Comment.Body) != p.Sticky.Comment.Body {
-		return err
-	}
-	return p.putSummary(ctx, why)
+	return p.putSummary(ctx, summaryAction, text)
 }
 
 // answer posts a reply once, however often its event is run again.

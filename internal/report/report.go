@@ -34,6 +34,9 @@ const (
 	Unread    Status = "unread"
 )
 
+// EarlierReason is the reason for a file that this run's model did not need to read.
+const EarlierReason = "read by the rules, and by the model in an earlier run"
+
 // Coverage accounts for one changed path.
 type Coverage struct {
 	Path    string `json:"path"`

@@ -19,10 +19,11 @@ var triggers = map[forge.EventKind]trust.Trigger{
 // Asks reports whether an event asks for anything. One that does not needs no forge.
 func Asks(event forge.Event) bool {
 	if event.Kind == forge.Commented {
-		_, isCommand := slash.ParseReview(event.Body)
+		_, isCommand := slash.ParseOrder(event.Body)
+		_, applies := slash.ParseApply(event.Body)
 		_, accepts := slash.ParseAccept(event.Body)
 		_, dismisses := slash.ParseDismiss(event.Body)
-		return (isCommand || accepts || dismisses) && event.Sender.Person
+		return (isCommand || applies || accepts || dismisses) && event.Sender.Person
 	}
 	return event.Kind != forge.Irrelevant
 }
@@ -30,10 +31,13 @@ func Asks(event forge.Event) bool {
 // gatherFacts asks the forge for no more than the gate needs. A lookup of trust that
 // fails leaves its fact at the zero value, which earns nothing.
 func (r *pullRequestRun) gatherFacts(ctx context.Context) error {
-	f, people := &r.facts, newAccounts(r.forge, r.Host.Gate, r.Warn)
+	f, people := &r.facts, r.people
 	switch {
 	case r.Terminal:
 		f.Trigger, f.Requester.User = trust.Terminal, r.tokenOwner(ctx)
+		if r.Order.Name != "" {
+			r.order(r.Order)
+		}
 	case Asks(r.Event):
 		f.Trigger, f.Requester.User, f.EventHead = triggers[r.Event.Kind], r.Event.Sender, r.Event.Head
 	default:
@@ -58,6 +62,12 @@ func (r *pullRequestRun) gatherFacts(ctx context.Context) error {
 	if err := r.readSticky(ctx); err != nil {
 		return err
 	}
+	if f.Applying {
+		return r.gatherApplication(ctx)
+	}
+	if f.Costless || f.Malformed != "" {
+		return nil
+	}
 	if err := r.gatherDismissal(ctx); err != nil {
 		return err
 	}
@@ -77,10 +87,11 @@ func (r *pullRequestRun) gatherCommand(ctx context.Context, people *accounts) er
 	f := &r.facts
 	f.Requester = people.exact(ctx, r.Event.Sender)
 	f.Command = trust.Approval{By: f.Requester, At: r.Event.At, Commit: r.Event.Head}
-	if command, ok := slash.ParseReview(r.Event.Body); ok {
-		f.Rereading, f.Command.Commit = command.Full, command.Commit
+	if order, ok := slash.ParseOrder(r.Event.Body); ok {
+		r.takeOrder(order)
 	}
-	if _, f.Dismissing = slash.ParseDismiss(r.Event.Body); f.Dismissing {
+	_, f.Applying = slash.ParseApply(r.Event.Body)
+	if _, f.Dismissing = slash.ParseDismiss(r.Event.Body); f.Dismissing || f.Applying {
 		f.Command = trust.Approval{}
 	}
 	if command, ok := slash.ParseAccept(r.Event.Body); ok {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"assay/internal/command"
 	"assay/internal/command/followup"
-	"assay/internal/command/review"
 	"assay/internal/publish"
 	"assay/internal/report"
 	"assay/internal/slash"
@@ -45,7 +45,7 @@ func (r *pullRequestRun) dismissed() (entries []string) {
 }
 
 // followUp reviews in the light of what earlier runs left, if anything.
-func (r *pullRequestRun) followUp(ctx context.Context, job review.Job) (_ *report.Report, err error) {
+func (r *pullRequestRun) followUp(ctx context.Context, job command.Job) (_ *report.Report, err error) {
 	grant := r.decision.Grant
 	opts := followup.Options{
 		Memory: r.sticky.State.Memory, Digest: r.key.Digester(r.pr.Number), Reread: grant.Allows(trust.Reread), Redact: r.redactor(ctx),

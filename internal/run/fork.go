@@ -36,6 +36,7 @@ func (r *pullRequestRun) unprivileged(ctx context.Context) (Result, error) {
 // That is an error unless the run is a fork's own, which is never meant to write.
 func (r *pullRequestRun) readOnly(ctx context.Context, refusal error) (Result, error) {
 	r.publisher = nil
+	r.order(reviewAlone...)
 	r.decision = trust.Decision{Outcome: trust.Review, Reason: "this run's token is read-only", Warnings: r.Host.Gate.Warnings(r.facts)}
 	if r.Event.Fork && !r.Event.Privileged {
 		refusal = nil
@@ -44,11 +45,11 @@ func (r *pullRequestRun) readOnly(ctx context.Context, refusal error) (Result, e
 	if err := r.recordDecision(); err != nil {
 		return Result{}, err
 	}
-	result, _, err := r.review(ctx)
+	result, err := r.work(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	return result, errors.Join(refusal, r.refuseJobName(), r.record(result.record()))
+	return result, errors.Join(refusal, r.refuseJobName(), result.recordWith(r.record))
 }
 
 // refuseJobName fails a job whose own success would satisfy the required check.

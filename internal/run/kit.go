@@ -3,29 +3,38 @@ package run
 import (
 	"context"
 	"io/fs"
+	"slices"
+	"sync"
 
 	"assay/internal/audit"
 	"assay/internal/background"
 	"assay/internal/check"
 	"assay/internal/check/all"
-	"assay/internal/command/review"
+	"assay/internal/command"
+	commands "assay/internal/command/all"
 	"assay/internal/lookup"
+	"assay/internal/outside"
+	"assay/internal/slash"
 	"assay/internal/syntax"
 	"assay/internal/tool"
 	"assay/internal/tool/mcp"
 )
 
-// kit is a review's job with all that lets it read beyond the diff. Nothing in it is
+// kit is the job that a run's commands share, with all that lets it read beyond the diff. Nothing in it is
 // started or fetched until it is used.
 type kit struct {
 	runner Runner
-	job    review.Job
+	job    command.Job
 	// pullRequest is nil for a local change.
 	pullRequest *pullRequestRun
 	mcp         *mcp.Session
+
+	equipping sync.Once
+	equipment command.Equipment
+	equipErr  error
 }
 
-func (r Runner) newKit(ctx context.Context, job review.Job, sides trees) *kit {
+func (r Runner) newKit(ctx context.Context, job command.Job, sides trees) *kit {
 	private := map[string]bool{}
 	var changed []string
 	for _, file := range job.Change.Files {
@@ -52,13 +61,50 @@ func (r Runner) newKit(ctx context.Context, job review.Job, sides trees) *kit {
 	return k
 }
 
-func (k *kit) equip(ctx context.Context) (equipment review.Equipment, err error) {
+// reach lets the commands read what the host allows from outside the repository.
+func (k *kit) reach(options outside.Options) {
+	options.Settings, options.Secrets = k.job.Settings, k.job.Secrets
+	k.job.Outside = outside.Once(options)
+}
+
+// jobFor gives a command its own copy of the change, and the settings that its arguments make.
+func (k *kit) jobFor(order slash.Order) (command.Job, error) {
+	job := k.job
+	if job.Change != nil {
+		job.Change = job.Change.Clone()
+	}
+	job.Request.Text = order.Text
+	settings, err := job.Settings.With(order)
+	if err != nil {
+		return job, err
+	}
+	job.Settings = settings
+	if chosen, _ := commands.Find(order.Name); chosen.Light && job.Model != nil && settings.Model.Weak != "" {
+		job.Model = job.Model.Using(routes(settings.Model, append([]string{settings.Model.Weak}, settings.Model.Fallbacks...)...))
+	}
+	return job, nil
+}
+
+// equip does its work for the first command that asks.
+func (k *kit) equip(ctx context.Context) (command.Equipment, error) {
+	k.equipping.Do(func() { k.equipment, k.equipErr = k.gather(ctx) })
+	return k.equipment, k.equipErr
+}
+
+func (k *kit) gather(ctx context.Context) (equipment command.Equipment, err error) {
+	if equipment, err = k.job.Outside(ctx); err != nil {
+		return equipment, err
+	}
 	tools, record := tool.Options{Repo: k.job.Code, Secrets: k.job.Secrets}, k.runner.record
 	if run := k.pullRequest; run != nil && (k.job.Deep || k.job.Degraded) {
-		equipment.Background, equipment.Notes = background.Gather(ctx, run.forge, run.pr, background.Options{
+		items, notes := background.Gather(ctx, run.forge, run.pr, background.Options{
 			Gate: run.Host.Gate, OwnChecks: []string{run.Host.Publishing.CheckName, run.Job}, Secrets: k.job.Secrets,
 		})
-		tools.Issues, record = background.NewIssues(run.forge, run.Host.Gate), run.record
+		equipment.Background, equipment.Notes = slices.Concat(equipment.Background, items), slices.Concat(equipment.Notes, notes)
+	}
+	if run := k.pullRequest; run != nil {
+		equipment.Issues = background.NewIssues(run.forge, run.Host.Gate)
+		tools.Issues, record = equipment.Issues, run.record
 	}
 	if !k.job.Deep {
 		return equipment, nil
@@ -81,7 +127,9 @@ func (k *kit) close() {
 	if k.mcp != nil {
 		k.mcp.Close()
 	}
-	k.job.Parser.Close()
+	if k.job.Parser != nil {
+		k.job.Parser.Close()
+	}
 }
 
 // withheld keeps a model's checkers from files that it may not see. They get an error,

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"assay/internal/audit"
@@ -10,6 +11,7 @@ import (
 	"assay/internal/forge"
 	"assay/internal/publish"
 	"assay/internal/report"
+	"assay/internal/slash"
 	"assay/internal/state"
 	"assay/internal/trust"
 	"assay/internal/warrant/recheck"
@@ -18,12 +20,14 @@ import (
 // ErrStale means that a newer change overtook the run.
 var ErrStale = publish.ErrStale
 
-// Request asks for a pull request's review.
+// Request asks for a command on a pull request.
 type Request struct {
 	// Event needs only its Repo and Number when Terminal is set.
 	Event    forge.Event
 	Terminal bool
-	Publish  bool
+	// Order is a terminal's command. The zero value is a review.
+	Order   slash.Order
+	Publish bool
 	// Job is the name of the CI job, and Checkouts the folders where it may hold code.
 	Job       string
 	Checkouts []string
@@ -37,8 +41,12 @@ type pullRequestRun struct {
 	key   state.Key
 	began time.Time
 
-	pr       forge.PullRequest
-	facts    trust.Facts
+	pr     forge.PullRequest
+	people *accounts
+	facts  trust.Facts
+	orders []slash.Order
+	// source is nil until the gate has admitted the request.
+	source   *source
 	sticky   publish.Sticky
 	decision trust.Decision
 	// proposed is what the requester asks to have accepted, with what already is.
@@ -54,7 +62,8 @@ type pullRequestRun struct {
 // still holds any report that was made, and that report never passes.
 func (r Runner) PullRequest(ctx context.Context, f forge.Forge, request Request) (Result, error) {
 	run := &pullRequestRun{Runner: r, Request: request, forge: f, key: state.NewKey(r.Host.StateKey, request.Event.Repo), began: time.Now()}
-	run.reviewer = run.followUp
+	run.reviewer, run.orders, run.people = run.followUp, reviewAlone, newAccounts(f, r.Host.Gate, r.Warn)
+	defer func() { run.source.close() }()
 	result, err := run.through(ctx)
 	if err != nil && result.Report != nil {
 		result.Report.Fail(r.Masker.Mask(err.Error()))
@@ -73,7 +82,7 @@ func (r *pullRequestRun) through(ctx context.Context) (Result, error) {
 	if err := r.gatherFacts(ctx); err != nil {
 		return Result{}, err
 	}
-	if r.decision = trust.Decide(r.Host.Gate, r.facts); r.decision.Grant.Allows(trust.Accept) {
+	if r.decision = r.decide(ctx); r.decision.Grant.Allows(trust.Accept) {
 		r.sticky.State.Accepted = r.proposed
 	}
 	if err := r.recordDecision(); err != nil || r.decision.Outcome == trust.Ignore {
@@ -84,6 +93,9 @@ func (r *pullRequestRun) through(ctx context.Context) (Result, error) {
 		return r.readOnly(ctx, err)
 	} else if err != nil {
 		return Result{}, r.abandon(ctx, err)
+	}
+	if r.decision.Outcome == trust.Apply {
+		return r.apply(ctx)
 	}
 	result, plan, err := r.carryOut(ctx)
 	if err != nil {
@@ -99,7 +111,7 @@ func (r *pullRequestRun) begin(ctx context.Context) error {
 	}
 	opts := publish.Options{
 		Forge: r.forge, Grant: r.decision.Grant, Style: r.Host.Publishing,
-		Sticky: r.sticky, Key: r.key, Record: r.record, Warn: r.Warn,
+		Sticky: r.sticky, Key: r.key, Record: r.record, Warn: r.Warn, GateLabels: slices.Concat(r.Host.Gate.ApproveLabels, r.Host.Gate.OverrideLabels),
 	}
 	if r.facts.Trigger != trust.Queued {
 		opts.Number, opts.Target = r.pr.Number, r.pr.Target
@@ -107,6 +119,9 @@ func (r *pullRequestRun) begin(ctx context.Context) error {
 	opts.Sticky.State.Author = r.pr.Author.Login
 	r.publisher = publish.New(opts)
 
+	if r.decision.Outcome == trust.Run {
+		return r.publisher.Acknowledge(ctx, r.Event)
+	}
 	err := r.publisher.Begin(ctx)
 	if (r.Terminal || r.Host.Warrants.Only) && errors.Is(err, forge.ErrForbidden) {
 		r.decision.Warnings = append(r.decision.Warnings, "this token cannot set a check, so the verdict is in the comment alone")
@@ -122,25 +137,38 @@ func (r *pullRequestRun) carryOut(ctx context.Context) (Result, publish.Plan, er
 		return Result{Report: r.denial()}, planner.Reply(), nil
 	case r.decision.Outcome == trust.Override:
 		return Result{}, planner.Override(), nil
-	case r.decision.Outcome != trust.Review:
+	case r.decision.Outcome == trust.Deny:
 		return Result{Report: r.denial()}, planner.Denial(), nil
 	case r.facts.Trigger == trust.Queued:
 		return r.reviewQueued(ctx, planner)
 	default:
-		result, change, err := r.review(ctx)
+		result, err := r.work(ctx)
 		if err != nil {
 			return Result{}, publish.Plan{}, err
 		}
-		plan := planner.Review(result.Report, change)
+		return result, r.plan(ctx, planner, result), result.recordWith(r.record)
+	}
+}
+
+func (r *pullRequestRun) plan(ctx context.Context, planner publish.Planner, result Result) (plan publish.Plan) {
+	if result.Report != nil {
+		planner.Commands = result.Settings.Commands
+		plan = planner.Review(result.Report, result.change)
+		if r.orders[0].Incremental && r.decision.Grant.Allows(trust.Post) {
+			plan.Posts = append(plan.Posts, planner.Increment(result.Report, publish.Origin{Occasion: r.occasion()}))
+		}
 		if r.followed.Report == result.Report {
 			plan = planner.FollowUp(plan, r.followed.Memory, r.followed.Closed)
 		}
-		if result.claims != nil {
-			style := recheck.Style{FailOn: claimFailOn[result.Settings.FailOn], Mask: r.redactor(ctx), Head: r.facts.Head}
-			plan = planner.Claims(plan, *result.claims, style, r.sticky.Comment.ID != 0)
-		}
-		return result, plan, r.record(result.record())
 	}
+	if result.claims != nil {
+		style := recheck.Style{FailOn: claimFailOn[result.Settings.FailOn], Mask: r.redactor(ctx), Head: r.facts.Head}
+		plan = planner.Claims(plan, *result.claims, style, r.sticky.Comment.ID != 0)
+	}
+	for _, output := range result.Outputs {
+		plan.Posts = append(plan.Posts, r.planPost(planner, output))
+	}
+	return r.offerPatches(ctx, result, plan)
 }
 
 // denial is nil unless the gate refused something.
@@ -154,11 +182,12 @@ func (r *pullRequestRun) denial() *report.Report {
 }
 
 func (r *pullRequestRun) publish(ctx context.Context, result Result, plan publish.Plan) (Result, error) {
+	if r.facts.Quiet {
+		plan = publish.Plan{}
+	}
 	if r.publisher == nil {
-		if r.Publish && result.Report != nil {
-			for _, write := range plan.Describe() {
-				result.Report.Note("would " + write)
-			}
+		if r.Publish {
+			result.noteWrites(plan)
 		}
 		return result, nil
 	}

@@ -29,7 +29,7 @@ func (r *pullRequestRun) reviewQueued(ctx context.Context, planner publish.Plann
 	}
 	style := r.Host.Publishing
 	carried, lookupErr := r.forge.OwnCheck(ctx, r.pr.Head, style.CheckName, style.Outcomes.Family)
-	result, _, err := r.review(ctx)
+	result, err := r.work(ctx)
 	if err != nil {
 		return Result{}, publish.Plan{}, err
 	}
@@ -51,5 +51,5 @@ func (r *pullRequestRun) reviewQueued(ctx context.Context, planner publish.Plann
 	if lookupErr == nil && carried.Conclusion == forge.Success && carried.Outcome == publish.OverrideOutcome(style) {
 		plan.Check = carried
 	}
-	return result, plan, r.record(result.record())
+	return result, plan, result.recordWith(r.record)
 }

@@ -2,8 +2,11 @@ package run
 
 import (
 	"cmp"
+	"errors"
 
 	"assay/internal/audit"
+	"assay/internal/config"
+	"assay/internal/report"
 )
 
 func (r Runner) record(record audit.Record) error {
@@ -16,7 +19,7 @@ func (r Runner) record(record audit.Record) error {
 func (r *pullRequestRun) recordDecision() error {
 	d := r.decision
 	return r.record(audit.Record{
-		Kind: audit.Decided, Event: cmp.Or(r.Event.Name, "terminal"), Head: r.facts.Head,
+		Kind: audit.Decided, Command: string(r.facts.Other), Event: cmp.Or(r.Event.Name, "terminal"), Head: r.facts.Head,
 		Requester: cmp.Or(r.facts.Requester.Login, r.Event.Sender.Login), Author: r.pr.Author.Login,
 		Decision: cmp.Or(string(d.Outcome), "ignore"), Reason: d.Reason, Grant: d.Grant.Names(),
 		VouchedBy: d.VouchedBy, OverriddenBy: d.OverriddenBy, Dismissed: r.dismissed(),
@@ -27,10 +30,20 @@ func (r *pullRequestRun) recordFailure(err error) error {
 	return r.record(audit.Record{Kind: audit.Failed, Event: r.Event.Name, Requester: r.Event.Sender.Login, Head: r.facts.Head, Reason: err.Error()})
 }
 
-func (result Result) record() audit.Record {
-	r := result.Report
+// recordWith puts each report on the record, with the settings that it went by.
+func (result Result) recordWith(record func(audit.Record) error) (err error) {
+	if result.Report != nil {
+		err = record(result.entry(result.Report, result.Settings))
+	}
+	for _, output := range result.Outputs {
+		err = errors.Join(err, record(result.entry(output.Report, output.view.Settings)))
+	}
+	return err
+}
+
+func (result Result) entry(r *report.Report, settings config.Settings) audit.Record {
 	entry := audit.Record{
-		Kind: audit.Reviewed, Base: r.Subject.Base, Head: r.Subject.Head, Policy: result.policy,
+		Kind: audit.Reviewed, Command: string(r.Command), Base: r.Subject.Base, Head: r.Subject.Head, Policy: result.policy,
 		Guidance: r.Guidance, Verdict: string(r.Verdict), Spend: &r.Usage,
 	}
 	for _, claim := range r.Claims {
@@ -38,7 +51,7 @@ func (result Result) record() audit.Record {
 			entry.Accepted = append(entry.Accepted, claim.Sidecar+"#"+claim.ID+" by "+claim.AcceptedBy)
 		}
 	}
-	for _, s := range result.Settings.Overrides() {
+	for _, s := range settings.Overrides() {
 		entry.Settings = append(entry.Settings, audit.Setting{Key: s.Key, Value: s.Value, Source: s.Source})
 	}
 	return entry

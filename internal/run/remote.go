@@ -1,125 +1,120 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"assay/internal/audit"
-	"assay/internal/command/review"
+	"assay/internal/command"
 	"assay/internal/config"
-	"assay/internal/diff"
-	"assay/internal/forge"
 	"assay/internal/git"
+	"assay/internal/outside"
 	"assay/internal/report"
+	"assay/internal/slash"
 	"assay/internal/trust"
 )
 
-// review always gives a report, which is incomplete if a step failed. An error means
-// that the run was stopped.
-func (r *pullRequestRun) review(ctx context.Context) (Result, *diff.Change, error) {
-	result, change, err := r.fetchAndReview(ctx)
-	if ctx.Err() != nil {
-		return Result{}, nil, ctx.Err()
+// work gives a report for each order, which is incomplete if a step failed. An error
+// means that the run was stopped, or could not be recorded.
+func (r *pullRequestRun) work(ctx context.Context) (result Result, err error) {
+	k, failure := r.prepare(ctx)
+	defer k.close()
+	result.Settings, result.policy = k.job.Settings, string(r.source.policy.commit)
+	if _, wrong := errors.AsType[*config.Error](failure); wrong {
+		result.settingsErr = failure
 	}
-	if err != nil {
-		result.Report, result.claims, change = &report.Report{Subject: r.subject(), Usage: result.usage}, nil, nil
-		result.Report.Fail(r.Masker.Mask(err.Error()))
-		if _, ok := errors.AsType[*config.Error](err); ok {
-			result.settingsErr = err
+
+	if !r.reviews() {
+		for _, note := range result.Settings.Notes {
+			r.Warn(note)
 		}
 	}
-	for _, note := range r.notes() {
+
+	for _, order := range r.orders {
+		job, jobErr := k.jobFor(order)
+		if jobErr == nil {
+			job.Request, jobErr = r.request(ctx, order, job.Settings.Commands.Ask.History)
+		}
+		if jobErr = errors.Join(failure, jobErr); order.Name == slash.Review {
+			r.review(ctx, k, job, jobErr, &result)
+		} else {
+			result.Outputs = append(result.Outputs, r.perform(ctx, order.Name, job, jobErr, r.notes()))
+		}
+	}
+
+	if k.job.Model != nil {
+		result.usage = k.job.Model.Usage()
+		r.settle(result.usage)
+	}
+	if ctx.Err() != nil && result.usage.Calls > 0 {
+		err = r.record(audit.Record{Kind: audit.Failed, Head: r.facts.Head, Spend: &result.usage})
+	}
+	if ctx.Err() != nil {
+		return Result{}, errors.Join(ctx.Err(), err)
+	}
+	return result, nil
+}
+
+// prepare reads the change, unless no command needs it. Even with an error there is a kit.
+func (r *pullRequestRun) prepare(ctx context.Context) (*kit, error) {
+	s := r.open(ctx)
+	err := s.err
+	if err == nil && !r.facts.Costless {
+		s.change.Files, err = s.remote.Files(ctx, git.ID(s.subject.Base), git.ID(s.subject.Head), s.settings.Repo.Ignore.Match)
+	}
+	if err != nil || r.facts.Costless {
+		return &kit{job: command.Job{Subject: r.subject(), Settings: s.settings}}, err
+	}
+	k := r.newKit(ctx, r.grantedJob(s.snapshot, s.settings), s.trees())
+	k.pullRequest = r
+	k.reach(outside.Options{Neighbours: r.forge, Repo: r.Event.Repo, Requester: r.facts.Requester.Login, Checkouts: r.Checkouts})
+	return k, nil
+}
+
+func (r *pullRequestRun) review(ctx context.Context, k *kit, job command.Job, failure error, result *Result) {
+	if result.Settings = job.Settings; failure == nil {
+		claimsJob := r.source.claimsJob()
+		claimsJob.Fetches = true
+		claimsJob.At = func(ctx context.Context, commit string) (*git.Tree, error) {
+			return r.source.remote.Commit(ctx, git.ID(commit))
+		}
+		failure = r.examine(ctx, job, claimsJob, r.claimRights(), result)
+	}
+	if result.change = job.Change; failure == nil {
+		failure = r.assess(ctx, k, job, result.Report)
+	}
+	if failure == nil {
+		failure = r.proposePatches(ctx, k, result)
+	}
+	if failure != nil {
+		result.Report, result.claims, result.change = &report.Report{Subject: r.subject()}, nil, nil
+		result.Report.Fail(r.Masker.Mask(failure.Error()))
+		if _, wrong := errors.AsType[*config.Error](failure); wrong {
+			result.settingsErr = failure
+		}
+	}
+	if job.Model != nil && !r.DryRun {
+		result.Report.Usage = job.Model.Usage()
+	}
+	for _, note := range append(r.notes(), job.Settings.Notes...) {
 		result.Report.Note(note)
 	}
 	result.Report.Conclude()
-	return result, change, nil
-}
-
-func (r *pullRequestRun) fetchAndReview(ctx context.Context) (result Result, change *diff.Change, err error) {
-	address := r.forge.Remote()
-	remote, err := git.OpenRemote(ctx, git.RemoteOptions{URL: address.URL, Authorization: address.Authorization})
-	if err != nil {
-		return result, nil, err
-	}
-	defer remote.Close()
-
-	s, err := r.pin(ctx, remote)
-	if err != nil {
-		return result, nil, fmt.Errorf("fetch the change: %w", err)
-	}
-	result.policy = string(s.policy.commit)
-	if result.Settings, err = r.settings(s.policy); err != nil {
-		return result, nil, err
-	}
-	if s.change.Files, err = remote.Files(ctx, git.ID(s.subject.Base), git.ID(s.subject.Head), result.Settings.Repo.Ignore.Match); err != nil {
-		return result, nil, err
-	}
-
-	kit := r.newKit(ctx, r.grantedJob(s, result.Settings), s.trees())
-	defer kit.close()
-	kit.pullRequest = r
-	job := kit.job
-	claimsJob := s.claimsJob()
-	claimsJob.Fetches = true
-	claimsJob.At = func(ctx context.Context, commit string) (*git.Tree, error) { return remote.Commit(ctx, git.ID(commit)) }
-	err = r.examine(ctx, job, claimsJob, r.claimRights(), &result)
-	if job.Model != nil {
-		result.usage = job.Model.Usage()
-		r.settle(result.usage)
-	}
-	if err != nil && result.usage.Calls > 0 {
-		err = errors.Join(err, r.record(audit.Record{Kind: audit.Failed, Head: r.facts.Head, Spend: &result.usage}))
-	}
-	return result, s.change, err
-}
-
-// pin fetches the commits. Settings come from the default branch, whatever the target.
-func (r *pullRequestRun) pin(ctx context.Context, remote *git.Remote) (snapshot, error) {
-	branches, base := []string{r.pr.DefaultBranch}, r.base()
-	if !git.IsID(base) {
-		branches = append(branches, base)
-	}
-	tips, err := remote.Branches(ctx, branches...)
-	if err != nil {
-		return snapshot{}, err
-	}
-	s := snapshot{
-		change: &diff.Change{Title: diff.Clean(r.pr.Title), Description: diff.Clean(r.pr.Description)}, subject: r.subject(),
-		policy: newPolicy(remote.Store, tips[r.pr.DefaultBranch], r.pr.DefaultBranch),
-	}
-	s.tip = cmp.Or(tips[base], git.ID(base))
-	mergeBase, commits, err := remote.Fetch(ctx, s.tip, git.ID(r.facts.Head), s.policy.commit, s.tip)
-	s.subject.Base, s.change.Commits = string(mergeBase), commits
-	return s, err
-}
-
-// base is a branch or a commit id.
-func (r *pullRequestRun) base() string {
-	switch named := r.Host.Warrants.Base; {
-	case r.Event.Kind == forge.Queued:
-		return r.Event.Base
-	case r.Host.Warrants.Only && named != "":
-		return strings.TrimPrefix(strings.TrimPrefix(named, "refs/heads/"), "origin/")
-	default:
-		return r.pr.Target
-	}
 }
 
 func (r *pullRequestRun) subject() report.Subject {
 	return report.Subject{Head: r.facts.Head, BaseName: r.pr.Target}
 }
 
-func (r *pullRequestRun) grantedJob(s snapshot, settings config.Settings) review.Job {
+func (r *pullRequestRun) grantedJob(s snapshot, settings config.Settings) command.Job {
 	grant := r.decision.Grant
 	settings.Ceiling = grant.Ceiling(settings.Ceiling)
 	job := r.job(s, settings)
 	if job.Deep && !grant.Allows(trust.Tools) {
 		job.Deep, job.Degraded = false, true
 	}
-	if job.BeforeSpend = r.reserve; !grant.Allows(trust.Spend) {
+	job.MayPatch = settings.Patches && grant.Allows(trust.Patches)
+	if job.BeforeSpend = r.reserver(job.Model); !grant.Allows(trust.Spend) {
 		job.Model, job.RulesOnly, job.NoModel = nil, true, r.decision.Reason
 	}
 	return job
@@ -129,7 +124,7 @@ func (r *pullRequestRun) grantedJob(s snapshot, settings config.Settings) review
 func (r *pullRequestRun) notes() (notes []string) {
 	d := r.decision
 	if d.Grant.Allows(trust.Spend) && !d.Grant.Allows(trust.Tools) {
-		notes = append(notes, "this review is "+d.Reason+"; it gets a quarter of the usual ceiling")
+		notes = append(notes, "this run is "+d.Reason+"; it gets a quarter of the usual ceiling")
 	}
 	if d.VouchedBy != "" {
 		notes = append(notes, d.VouchedBy+" vouched for this commit")

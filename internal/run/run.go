@@ -6,11 +6,15 @@ import (
 	"context"
 
 	"assay/internal/audit"
-	"assay/internal/command/review"
+	"assay/internal/command"
+	"assay/internal/command/assess"
 	"assay/internal/config"
+	"assay/internal/diff"
 	"assay/internal/forge"
+	"assay/internal/outside"
 	"assay/internal/report"
 	"assay/internal/secret"
+	"assay/internal/slash"
 	"assay/internal/trust"
 	"assay/internal/warrant/recheck"
 )
@@ -31,13 +35,15 @@ type Runner struct {
 	Unattended bool
 
 	// reviewer takes the place of [review.Run] on a pull request.
-	reviewer func(context.Context, review.Job) (*report.Report, error)
+	reviewer func(context.Context, command.Job) (*report.Report, error)
 }
 
 // Result is what came of a request.
 type Result struct {
 	// Report is nil when nothing was reviewed or denied.
-	Report   *report.Report
+	Report *report.Report
+	// Outputs are those of the other commands.
+	Outputs  []Output
 	Settings config.Settings
 	Decision trust.Decision
 	// Conclusion is that of the check that was published, if any.
@@ -46,15 +52,17 @@ type Result struct {
 	// policy is the commit that the settings came from.
 	policy string
 	usage  report.Usage
+	// change is the review's, masked. It is nil if it could not be read.
+	change *diff.Change
 	// claims is set by a job that checks warrants alone.
 	claims *recheck.Result
 	// settingsErr is a wrong setting, which is published as a failure and then returned.
 	settingsErr error
 }
 
-// Local reviews a change in a repository on this machine. Whoever runs it is the
+// Local runs a command on a change in a repository on this machine. Whoever runs it is the
 // host, so there is no gate.
-func (r Runner) Local(ctx context.Context, target LocalTarget) (Result, error) {
+func (r Runner) Local(ctx context.Context, target LocalTarget, order slash.Order) (Result, error) {
 	repo, err := openLocal(ctx, target)
 	if err != nil {
 		return Result{}, err
@@ -69,13 +77,26 @@ func (r Runner) Local(ctx context.Context, target LocalTarget) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	for _, note := range settings.Notes {
+		r.Warn(note)
+	}
 	result := Result{Settings: settings, policy: string(repo.policy.commit)}
 	kit := r.newKit(ctx, r.job(snapshot, settings), repo.trees(snapshot))
 	defer kit.close()
-	if err := r.examine(ctx, kit.job, repo.claimsJob(snapshot), r.terminalRights(repo.WorkDir()), &result); err != nil {
+	kit.reach(outside.Options{Checkouts: []string{repo.WorkDir()}})
+	job, err := kit.jobFor(order)
+	if err == nil && order.Name == slash.Review {
+		err = r.examine(ctx, job, repo.claimsJob(snapshot), r.terminalRights(repo.WorkDir()), &result)
+		if err == nil && assesses(job) {
+			assess.Compute(result.Report, job.Change, job.Settings.Commands.Review)
+		}
+	} else if err == nil {
+		result.Outputs, err = []Output{r.perform(ctx, order.Name, job, nil, nil)}, ctx.Err()
+	}
+	if err != nil {
 		return Result{}, err
 	}
-	return result, r.record(result.record())
+	return result, result.recordWith(r.record)
 }
 
 // LocalSettings returns the settings that Local would go by.
@@ -96,8 +117,8 @@ func (r Runner) settings(p policy) (config.Settings, error) {
 	return config.Combine(r.Host, repo)
 }
 
-func (r Runner) job(s snapshot, settings config.Settings) review.Job {
-	job := review.Job{
+func (r Runner) job(s snapshot, settings config.Settings) command.Job {
+	job := command.Job{
 		Change: s.change, Subject: s.subject, Policy: s.policy, Settings: settings,
 		Secrets: secret.NewScanner(r.Masker), DryRun: r.DryRun, Progress: r.Progress, Deep: settings.Depth.Mode == config.Deep,
 	}

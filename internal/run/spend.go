@@ -3,11 +3,13 @@ package run
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"assay/internal/budget"
+	"assay/internal/model"
 	"assay/internal/report"
 	"assay/internal/state"
 	"assay/internal/trust"
@@ -15,7 +17,7 @@ import (
 
 // countSpend fills in what earlier runs spent, once nothing else stands in a review's way.
 func (r *pullRequestRun) countSpend(ctx context.Context, people *accounts) {
-	if !r.Host.Gate.Caps.Any() || r.facts.Dismissing || r.outcomeUncapped() != trust.Review {
+	if !r.Host.Gate.Caps.Any() || r.facts.Dismissing || !slices.Contains([]trust.Outcome{trust.Review, trust.Run}, r.outcomeUncapped()) {
 		return
 	}
 	spent, err := r.spent(ctx)
@@ -57,25 +59,31 @@ func (r *pullRequestRun) spent(ctx context.Context) (trust.Spent, error) {
 	return spent, err
 }
 
-// reserve puts the run on the count before its first call, where caps are set.
-func (r *pullRequestRun) reserve(ctx context.Context, worst budget.Ceiling) error {
-	if r.publisher == nil || !r.Host.Gate.Caps.Any() || !r.key.Usable() {
-		return nil
+// reserver puts the run on the count before each command's first call, where caps are set.
+func (r *pullRequestRun) reserver(client *model.Client) func(context.Context, budget.Ceiling) error {
+	return func(ctx context.Context, worst budget.Ceiling) error {
+		if r.publisher == nil || !r.Host.Gate.Caps.Any() || !r.key.Usable() {
+			return nil
+		}
+		run := r.asRun(client.Usage())
+		run.Tokens, run.USD = run.Tokens+worst.Tokens, run.USD+worst.USD
+		return r.publisher.Reserve(ctx, run)
 	}
-	return r.publisher.Reserve(ctx, r.asRun(state.Spend{Tokens: worst.Tokens, USD: worst.USD}))
 }
 
 // settle replaces the reservation with what was spent.
 func (r *pullRequestRun) settle(usage report.Usage) {
-	spend := state.Spend{Tokens: usage.InputTokens + usage.OutputTokens}
-	if usage.CostUSD != nil {
-		spend.USD = *usage.CostUSD
-	}
 	if r.publisher != nil {
-		r.publisher.Settle(r.asRun(spend))
+		r.publisher.Settle(r.asRun(usage))
 	}
 }
 
-func (r *pullRequestRun) asRun(spend state.Spend) state.Run {
-	return state.Run{ID: strconv.FormatInt(r.began.UnixNano(), 36), At: r.began.UTC().Truncate(time.Second), Spend: spend}
+func (r *pullRequestRun) asRun(usage report.Usage) state.Run {
+	run := state.Run{ID: r.id(), At: r.began.UTC().Truncate(time.Second), Spend: state.Spend{Tokens: usage.InputTokens + usage.OutputTokens}}
+	if usage.CostUSD != nil {
+		run.USD = *usage.CostUSD
+	}
+	return run
 }
+
+func (r *pullRequestRun) id() string { return strconv.FormatInt(r.began.UnixNano(), 36) }

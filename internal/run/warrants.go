@@ -5,6 +5,7 @@ import (
 
 	"assay/internal/check"
 	"assay/internal/check/all"
+	"assay/internal/command"
 	"assay/internal/command/claims"
 	"assay/internal/command/review"
 	"assay/internal/config"
@@ -48,7 +49,7 @@ func (r *pullRequestRun) claimRights() claimRights {
 }
 
 // examine is the command: the claims, then the rules and the model.
-func (r Runner) examine(ctx context.Context, job review.Job, claimsJob claims.Job, rights claimRights, result *Result) error {
+func (r Runner) examine(ctx context.Context, job command.Job, claimsJob claims.Job, rights claimRights, result *Result) error {
 	rechecked, recheckErr := r.recheck(ctx, claimsJob, rights, job.Parser)
 	var err error
 	switch {
@@ -99,7 +100,7 @@ func (r Runner) recheck(ctx context.Context, job claims.Job, rights claimRights,
 }
 
 // unreviewed is the report of a job that checks warrants alone.
-func unreviewed(ctx context.Context, job review.Job) (*report.Report, error) {
+func unreviewed(ctx context.Context, job command.Job) (*report.Report, error) {
 	r := &report.Report{Subject: job.Subject}
 	r.Subject.AddedLines, r.Subject.RemovedLines = job.Change.Count()
 	if _, err := job.Secrets.Scrub(ctx, job.Change); err != nil {

@@ -29,6 +29,8 @@ type Memory struct {
 	Guidance []string `json:"guidance,omitempty"`
 	// Statements are the description's claims, whose checks run again on every head.
 	Statements []report.Statement `json:"statements,omitempty"`
+	// Tickets are the linked issues, as they were last judged.
+	Tickets []report.Ticket `json:"tickets,omitempty"`
 	// Findings are a model's.
 	Findings []Finding `json:"findings,omitempty"`
 }

@@ -74,6 +74,9 @@ func (k Key) Seal(number int, s State) (safetext.Markdown, error) {
 	return safetext.Join(memory, safetext.Marker(markerName, append(k.sign(number, encoded), encoded...))), nil
 }
 
+// Unsealed is the text of Assay's own comment without its state, for sealing again.
+func Unsealed(body string) safetext.Markdown { return safetext.Posted(body, markerName, memoryMarker) }
+
 // Open returns the state in a comment. It parses nothing that it has not authenticated.
 func (k Key) Open(number int, body string) (State, error) {
 	if !strings.Contains(body, safetext.MarkerStart(markerName)) {

@@ -5,7 +5,7 @@ import "fmt"
 // withinCaps turns a review down once a cap is reached, and otherwise holds it to
 // what the pull request has left.
 func withinCaps(caps Caps, f Facts, trustedAuthor bool, d Decision) Decision {
-	const later = "A maintainer can comment `/review` in an hour, or raise the cap."
+	const later = "A maintainer can ask again in an hour, or raise the cap."
 	const raise = "A maintainer can raise the cap."
 
 	var spent Spent

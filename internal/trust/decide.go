@@ -21,6 +21,10 @@ const (
 	// Override passes the check with no review.
 	Override Outcome = "override"
 	Review   Outcome = "review"
+	// Run is any other command, which leaves the verdict alone.
+	Run Outcome = "run"
+	// Apply writes a patch that a maintainer approved.
+	Apply Outcome = "apply"
 )
 
 // Decision is the gate's answer.
@@ -49,7 +53,12 @@ func Decide(p Policy, f Facts) Decision {
 	} else if f.Rereading && d.Grant.Allows(Spend) {
 		d.Warnings = append(d.Warnings, "only someone with write permission can have everything read again")
 	}
-	d.Warnings = append(d.Warnings, p.Warnings(f)...)
+	if f.Quiet {
+		d.Grant = d.Grant.only(Spend, Tools, Count, Execute, HeadClaims, Reread)
+	}
+	if d.Warnings = append(d.Warnings, p.Warnings(f)...); f.Other != "" {
+		return d
+	}
 	if f.standing(f.Override) == covers {
 		d.OverriddenBy = f.Override.By.Login
 	} else if f.standing(f.Override) != absent {
@@ -76,6 +85,15 @@ func decide(p Policy, f Facts) Decision {
 	if f.Dismissing {
 		return decideDismissal(p, f)
 	}
+	if p.Free && (f.Other != "" || f.Applying) {
+		return Decision{Reason: "a job that checks warrants alone runs no other command"}
+	}
+	if f.Applying {
+		return decideApplication(f)
+	}
+	if f.Malformed != "" {
+		return reply(f.Malformed, "`/help` lists the commands and their arguments.")
+	}
 	if f.Trigger == Commanded && !strings.HasPrefix(f.Head, f.Command.Commit) {
 		return reply("the commit that you named is not this pull request's head", vouchRemedy(f))
 	}
@@ -88,10 +106,31 @@ func decide(p Policy, f Facts) Decision {
 		return Decision{Outcome: Override, Reason: "a maintainer overrode the check for this commit", Grant: granting(Check)}
 	}
 
-	if p.Free {
+	switch {
+	case p.Free:
 		return Decision{Outcome: Review, Reason: "checking warrants costs nothing", Grant: granting(Check, Summary)}
+	case automatic && f.Skipped != "":
+		return Decision{Reason: f.Skipped}
+	// Only a published review records a head, which is what stops a stranger from buying another.
+	case automatic && (f.Other != "" || f.Quiet) && p.NeedsVouch(f):
+		return Decision{Reason: "an untrusted change starts nothing but a published review unasked"}
+	case f.Other != "":
+		return decideOther(p, f, automatic)
+	default:
+		return decideSpending(p, f, automatic)
 	}
-	return decideSpending(p, f, automatic)
+}
+
+// decideOther asks of any command what it would of a review, and withholds the verdict.
+func decideOther(p Policy, f Facts, automatic bool) Decision {
+	if f.Costless {
+		return Decision{Outcome: Run, Reason: "the command calls no model", Grant: granting(Post)}
+	}
+	d := decideSpending(p, f, automatic)
+	if d.Outcome == Review {
+		d.Outcome, d.Grant = Run, d.Grant.only(Spend, Tools, Patches, Post, Count, Inline, Edit, Label)
+	}
+	return d
 }
 
 // claimCapabilities go to a trusted author in the repository itself. No vouch or
@@ -210,15 +249,18 @@ var labelRemark = map[standing]string{
 }
 
 func vouchRemedy(f Facts) string {
+	if f.Other != "" {
+		return fmt.Sprintf("A maintainer who has read this commit can name it, as in `/%s %s`.", f.Other, f.Head)
+	}
 	return fmt.Sprintf("A maintainer who has read this commit can start its review by commenting `/review %s`.", f.Head)
 }
 
 func granting(capabilities ...Capability) Grant { return Grant{capabilities: capabilities} }
 
 func grantFor(action Action, trusted bool) Grant {
-	g := granting(Spend, Check, Summary, RemoveAutomerge)
+	g := granting(Spend, Check, Summary, RemoveAutomerge, Post, Count)
 	if trusted {
-		g.capabilities = append(g.capabilities, Inline, Resolve)
+		g.capabilities = append(g.capabilities, Inline, Resolve, Edit, Label)
 	}
 	if g.reduced = action != Full; !g.reduced {
 		g.capabilities = append(g.capabilities, Tools, Patches)
@@ -233,7 +275,7 @@ func reply(reason, remedy string) Decision {
 // refuse never lets a request that is turned down cost a head its verdict.
 func refuse(f Facts, reason, remedy string) Decision {
 	switch {
-	case !f.Earlier.Reviewed && !f.CheckTaken:
+	case f.Other == "" && !f.Earlier.Reviewed && !f.CheckTaken:
 		return Decision{Outcome: Deny, Reason: reason, Remedy: remedy, Grant: granting(Check, Summary)}
 	case f.Trigger == Commanded:
 		return reply(reason, remedy)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"assay/internal/forge"
+	"assay/internal/slash"
 )
 
 // Trigger says how a run came about.
@@ -43,6 +44,16 @@ type Facts struct {
 	// Dismissing is set when the command dismisses findings, and Dismissable when each is
 	// a model's, and known. Such a command is no approval, so Command stays zero.
 	Dismissing, Dismissable bool
+	// Applying is set when the command approves a patch. It is no vouch, so Command stays zero.
+	Applying    bool
+	Application Application
+	// Other is the command that is asked for, if no review is. Costless is set when it calls no model.
+	Other    slash.Name
+	Costless bool
+	// Malformed says why a command cannot be run as it was typed, and Skipped why the
+	// settings start nothing on this event. Quiet is set when they let nothing be posted.
+	Malformed, Skipped string
+	Quiet              bool
 	// Rereading is set when the command asks that everything be read again.
 	Rereading bool
 

@@ -30,6 +30,12 @@ const (
 	Resolve         Capability = "resolve-threads"
 	RemoveAutomerge Capability = "remove-automerge"
 	Answer          Capability = "answer"
+	// Post is a command's own comment. Count adds a run's spend to the summary's state.
+	Post  Capability = "post"
+	Count Capability = "count"
+	// Edit covers the description and the title.
+	Edit  Capability = "edit-description"
+	Label Capability = "labels"
 )
 
 // Grant is what one run may do to one head commit. Only [Decide] can fill it, and
@@ -44,6 +50,12 @@ type Grant struct {
 
 // Allows reports whether the run has a capability.
 func (g Grant) Allows(c Capability) bool { return slices.Contains(g.capabilities, c) }
+
+// only drops every capability but those given.
+func (g Grant) only(kept ...Capability) Grant {
+	g.capabilities = slices.DeleteFunc(slices.Clone(g.capabilities), func(c Capability) bool { return !slices.Contains(kept, c) })
+	return g
+}
 
 // Head is the one commit that the grant is for.
 func (g Grant) Head() string { return g.head }

@@ -90,7 +90,7 @@ func (s *Session) sift(files []*diff.File, wants func(*diff.File) bool, unwanted
 			s.cover([]*diff.File{file}, report.Skipped, unwanted)
 		case s.job.AlreadyRead != nil && s.job.AlreadyRead(file):
 			s.readEarlier++
-			s.cover([]*diff.File{file}, report.Reviewed, "read by the rules, and by the model in an earlier run")
+			s.cover([]*diff.File{file}, report.Reviewed, report.EarlierReason)
 		default:
 			return false
 		}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"assay/internal/audit"
+	"assay/internal/config"
+	"assay/internal/forge"
+	"assay/internal/forge/github"
+	"assay/internal/report/render"
+	"assay/internal/run"
+	"assay/internal/slash"
+)
+
+type changeOptions struct {
+	order slash.Order
+	// takes names the text that the command needs, if any.
+	takes           string
+	target          run.LocalTarget
+	format          render.Format
+	dryRun, publish bool
+	// server is nil unless a pull request was named.
+	server      *url.URL
+	pullRequest forge.Event
+}
+
+// onChange completes a command that reads a change.
+func (a *app) onChange(opts *changeOptions, command *cobra.Command) *cobra.Command {
+	command.Aliases, command.Args = opts.order.Name.Aliases(), opts.parse
+	if name := string(opts.order.Name); strings.Contains(name, "_") {
+		command.Aliases = append(command.Aliases, strings.ReplaceAll(name, "_", "-"))
+	}
+	command.RunE = func(command *cobra.Command, _ []string) error { return a.runOnChange(command, *opts) }
+
+	addTargetFlags(command, &opts.target)
+	flags := command.Flags()
+	flags.Var(revision{&opts.target.Head}, "head", "read this commit, leaving out uncommitted work")
+	flags.BoolVar(&opts.dryRun, "dry-run", false, "show what would be sent and its cost, and call nothing")
+	flags.BoolVar(&opts.publish, "publish", false, "post the result on the pull request (needs GITHUB_TOKEN)")
+	flags.Func("with", "give an argument that a comment could, as `key=value`", func(text string) error {
+		key, value, _ := strings.Cut(text, "=")
+		opts.order.Arguments = append(opts.order.Arguments, slash.Argument{Key: key, Value: value})
+		return config.CheckArguments(opts.order)
+	})
+	addSettingFlags(command)
+	return command
+}
+
+// parse reads the pull request's address, if there is one, and any text after it.
+func (opts *changeOptions) parse(_ *cobra.Command, args []string) (err error) {
+	if len(args) > 0 && strings.Contains(args[0], "/pull") && !strings.Contains(args[0], " ") {
+		if opts.server, opts.pullRequest.Repo, opts.pullRequest.Number, err = github.ParseURL(args[0]); err != nil {
+			return err
+		}
+		args = args[1:]
+	}
+	switch opts.order.Text = strings.TrimSpace(strings.Join(args, " ")); {
+	case len(args) > 0 && opts.takes == "":
+		return fmt.Errorf("unexpected argument %q; give one pull request's address, or name revisions with --base and --head", args[len(args)-1])
+	case opts.order.Text == "" && opts.takes != "" && !strings.HasPrefix(opts.takes, "["):
+		return fmt.Errorf("no %s was given", strings.ToLower(opts.takes))
+	case opts.server == nil && opts.publish:
+		return errors.New("--publish needs a pull request's address")
+	case opts.server != nil && opts.target != run.LocalTarget{}:
+		return errors.New("a pull request's address leaves no use for -C, --base or --head")
+	default:
+		return nil
+	}
+}
+
+func (a *app) runOnChange(command *cobra.Command, opts changeOptions) error {
+	runner, err := a.runner(command, config.LoadHost)
+	if err != nil {
+		return err
+	}
+	runner.DryRun = opts.dryRun
+	runner.Progress = func(done, total int) { a.console.progress(runner.Host.Model.Name, done, total) }
+	if runner.Audit, err = a.openAudit(runner.Host.AuditLog, opts.publish && !opts.dryRun); err != nil {
+		return err
+	}
+	defer runner.Audit.Close()
+
+	result, err := opts.run(command.Context(), runner)
+	if err := a.console.showResult(opts.format, result); err != nil {
+		return fmt.Errorf("write the report: %w", err)
+	}
+	if err != nil {
+		return err
+	}
+	return statusOf(result)
+}
+
+func (opts changeOptions) run(ctx context.Context, runner run.Runner) (run.Result, error) {
+	if opts.server == nil {
+		return runner.Local(ctx, opts.target, opts.order)
+	}
+	if err := runner.Host.GitHub.Owns(opts.server); err != nil {
+		return run.Result{}, err
+	}
+	if err := runner.Host.GitHub.RequireToken(); err != nil && opts.publish {
+		return run.Result{}, err
+	}
+	host, err := runner.GitHub(ctx, opts.pullRequest.Repo, opts.publish)
+	if err != nil {
+		return run.Result{}, err
+	}
+	return runner.PullRequest(ctx, host, run.Request{Event: opts.pullRequest, Terminal: true, Order: opts.order, Publish: opts.publish})
+}
+
+// openAudit makes sure that a run which publishes has a record.
+func (a *app) openAudit(path string, publishing bool) (*audit.Log, error) {
+	opts := audit.Options{Path: path, Mask: a.masker.Mask}
+	if publishing && opts.Path == "" {
+		if opts.Path = a.env.DefaultAuditLog(); opts.Path == "" {
+			opts.Mirror = a.console.err
+		}
+	}
+	return audit.Open(opts)
+}

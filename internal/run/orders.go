@@ -1,0 +1,64 @@
+package run
+
+import (
+	"context"
+	"fmt"
+
+	"assay/internal/command/all"
+	"assay/internal/config"
+	"assay/internal/forge"
+	"assay/internal/slash"
+	"assay/internal/trust"
+)
+
+var reviewAlone = []slash.Order{{Name: slash.Review}}
+
+// order sets what the run is to do. A review, if there is one, comes first.
+func (r *pullRequestRun) order(orders ...slash.Order) {
+	r.orders, r.facts.Other, r.facts.Costless = orders, "", false
+	if len(orders) > 0 && orders[0].Name != slash.Review {
+		first, _ := all.Find(orders[0].Name)
+		r.facts.Other, r.facts.Costless = orders[0].Name, first.Free && len(orders) == 1
+	}
+}
+
+func (r *pullRequestRun) reviews() bool { return len(r.orders) > 0 && r.orders[0].Name == slash.Review }
+
+// takeOrder reads a comment's command.
+func (r *pullRequestRun) takeOrder(order slash.Order) {
+	r.order(order)
+	r.facts.Rereading, r.facts.Command.Commit = order.Full, order.Commit
+	if !order.Name.Offered() {
+		r.facts.Malformed = fmt.Sprintf("it does not offer `/%.40s`", order.Name)
+	} else if err := config.CheckArguments(order); err != nil {
+		r.facts.Malformed = r.Masker.Mask(err.Error())
+	}
+}
+
+// decide asks the gate twice, since settings can only narrow what an event starts, and
+// the repository is fetched only for a request that the gate admits.
+func (r *pullRequestRun) decide(ctx context.Context) trust.Decision {
+	var settings config.Settings
+	var err error
+	switch first := trust.Decide(r.Host.Gate, r.facts); first.Outcome {
+	case trust.Review, trust.Run:
+		settings, err = r.open(ctx).settings, r.source.err
+	case trust.Deny:
+		settings, err = config.Combine(r.Host, config.Repo{})
+	default:
+		return first
+	}
+	// Without its settings, a run goes on to publish that failure.
+	if err == nil {
+		if r.facts.Quiet = settings.Quiet; r.unasked() {
+			var orders []slash.Order
+			orders, r.facts.Skipped = settings.Automatic(r.Event, r.pr)
+			r.order(orders...)
+		}
+	}
+	return trust.Decide(r.Host.Gate, r.facts)
+}
+
+func (r *pullRequestRun) unasked() bool {
+	return !r.Host.Warrants.Only && (r.Event.Kind == forge.Changed || r.Event.Kind == forge.Relayed)
+}

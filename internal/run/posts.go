@@ -1,0 +1,64 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"assay/internal/command"
+	"assay/internal/forge"
+	"assay/internal/publish"
+	"assay/internal/slash"
+	"assay/internal/trust"
+)
+
+// mostThreadPosts bounds the permissions that one question has looked up.
+const mostThreadPosts = 15
+
+// request is what a command learns of where it was asked for.
+func (r *pullRequestRun) request(ctx context.Context, order slash.Order, history bool) (command.Request, error) {
+	request := command.Request{Text: order.Text, Number: r.pr.Number, Repo: r.Event.Repo, Branch: r.pr.Source.Name, On: r.Event.On}
+	if order.Name != slash.Ask || r.Event.ReplyTo == 0 || !history {
+		return request, nil
+	}
+	posts, err := r.forge.Replies(ctx, r.pr.Number, r.Event.ReplyTo)
+	var self forge.User
+	if err == nil {
+		self, err = r.forge.Self(ctx)
+	}
+	if err != nil {
+		return request, fmt.Errorf("read the thread: %w", err)
+	}
+	// Anyone can write in a thread, and so could speak to the model.
+	request.Thread = slices.DeleteFunc(posts[max(len(posts)-mostThreadPosts, 0):], func(post forge.Post) bool {
+		return post.Body == r.Event.Body || !strings.EqualFold(post.Author.Login, self.Login) && !r.Host.Gate.Trusts(r.people.enough(ctx, post.Author))
+	})
+	return request, nil
+}
+
+func (r *pullRequestRun) planPost(planner publish.Planner, output Output) publish.Post {
+	grant, view := r.decision.Grant, output.view
+	view.MayEdit, view.MayLabel = grant.Allows(trust.Edit), grant.Allows(trust.Label)
+	view.MaySuggest = grant.Allows(trust.Inline) && r.Host.Publishing.MaxInline > 0
+
+	origin := publish.Origin{Occasion: r.occasion(), OldTitle: r.pr.Title}
+	if output.command.Name == slash.Ask && r.Event.On.Path != "" {
+		if origin.Thread = r.Event.ReplyTo; origin.Thread == 0 {
+			origin.Thread = r.Event.Comment
+		}
+	}
+	return planner.Post(output.command.Name, output.command.Post(output.Report, view), view.Change, origin)
+}
+
+// occasion is the same when a job is run again.
+func (r *pullRequestRun) occasion() string {
+	switch {
+	case r.Event.Comment != 0:
+		return fmt.Sprint(r.Event.Comment)
+	case r.Terminal:
+		return r.id()
+	default:
+		return r.facts.Head
+	}
+}
