@@ -1,5 +1,7 @@
 package report
 
+import "fmt"
+
 // Answer is a question and the reply to it. Its text is untrusted.
 type Answer struct {
 	Question string `json:"question"`
@@ -23,4 +25,16 @@ type Passage struct {
 	Line    int    `json:"line"`
 	EndLine int    `json:"end_line"`
 	Text    string `json:"text,omitempty"`
+}
+
+// Place names the passage, as in "a/b.go:3-5".
+func (p Passage) Place() string {
+	switch {
+	case p.Line <= 0:
+		return p.Path
+	case p.EndLine > p.Line:
+		return fmt.Sprintf("%s:%d-%d", p.Path, p.Line, p.EndLine)
+	default:
+		return fmt.Sprintf("%s:%d", p.Path, p.Line)
+	}
 }
