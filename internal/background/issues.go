@@ -43,6 +43,9 @@ func NewIssues(reader Reader, gate trust.Policy) *Issues {
 // Repo is like "owner/name".
 func (i *Issues) Repo() string { return homeOf(i.reader).name }
 
+// Links lists the issues that text refers to, those that it closes first. It makes no request.
+func (i *Issues) Links(text string) []Link { return allLinks(text, homeOf(i.reader)) }
+
 // Read leaves strangers' comments out, or anyone could speak to a review while it runs.
 func (i *Issues) Read(ctx context.Context, number int) (Thread, error) {
 	i.mu.Lock()

@@ -56,26 +56,53 @@ var (
 	})
 )
 
-// links lists the numbers in the repository that text refers to, those that it closes first.
-func links(text string, repo home) []int {
-	const maxMatches = 200
-	var closed, mentioned []int
-	for _, match := range link().FindAllStringSubmatch(unlinked().ReplaceAllString(text, " "), maxMatches) {
-		closes, name, page := match[1], match[2], match[3]
-		number, _ := strconv.Atoi(match[4]) // The pattern allows nine digits.
-		switch {
-		case name != "" && !strings.EqualFold(name, repo.name), page != "" && !strings.EqualFold(page, repo.page):
-		case closes != "":
-			closed = append(closed, number)
-		default:
-			mentioned = append(mentioned, number)
-		}
+// Link is a reference to an issue, as it was typed.
+type Link struct {
+	// Repo is another repository's name or page, and empty for this one.
+	Repo   string
+	Number int
+}
+
+// Numbers lists the number of each link in text, to whichever repository.
+func Numbers(text string) (numbers []int) {
+	for _, l := range allLinks(text, home{}) {
+		numbers = append(numbers, l.Number)
 	}
-	var numbers []int
-	for _, number := range slices.Concat(closed, mentioned) {
-		if !slices.Contains(numbers, number) {
-			numbers = append(numbers, number)
+	return numbers
+}
+
+// links lists the numbers in the repository that text refers to.
+func links(text string, repo home) (numbers []int) {
+	for _, l := range allLinks(text, repo) {
+		if l.Repo == "" {
+			numbers = append(numbers, l.Number)
 		}
 	}
 	return numbers
+}
+
+// allLinks lists each issue that text refers to once, those that it closes first.
+func allLinks(text string, repo home) []Link {
+	const maxMatches = 200
+	var closed, mentioned []Link
+	for _, match := range link().FindAllStringSubmatch(unlinked().ReplaceAllString(text, " "), maxMatches) {
+		closes, name, page := match[1], match[2], match[3]
+		var l Link
+		l.Number, _ = strconv.Atoi(match[4]) // The pattern allows nine digits.
+		if name != "" && !strings.EqualFold(name, repo.name) || page != "" && !strings.EqualFold(page, repo.page) {
+			l.Repo = name + page
+		}
+		if closes != "" {
+			closed = append(closed, l)
+		} else {
+			mentioned = append(mentioned, l)
+		}
+	}
+	var all []Link
+	for _, l := range slices.Concat(closed, mentioned) {
+		if !slices.Contains(all, l) {
+			all = append(all, l)
+		}
+	}
+	return all
 }

@@ -73,7 +73,7 @@ type Finding struct {
 	Replacement *string `json:"replacement,omitempty"`
 	// ID names the finding by its code, across pushes. It is empty outside a pull request.
 	ID string `json:"id,omitempty"`
-	// Security marks a defect that a model says an attacker could gain from.
+	// Security marks a defect that an attacker could gain from, by a model's word or by its rule.
 	Security bool `json:"security,omitempty"`
 	// Steering marks a model's report of an attempt to instruct it.
 	Steering bool `json:"steering,omitempty"`

@@ -54,6 +54,7 @@ func Summary(r *report.Report, limit int) safetext.Markdown {
 type summary struct {
 	report   *report.Report
 	findings []shownFinding
+	glance   safetext.Markdown
 	account  safetext.Markdown
 	facts    safetext.Markdown
 	// cut says what condense took out.
@@ -66,7 +67,7 @@ type shownFinding struct {
 }
 
 func newSummary(r *report.Report) summary {
-	s := summary{report: r, account: section("Summary", safetext.Prose(r.Summary)), facts: facts(r, maxListed)}
+	s := summary{report: r, glance: glanceList(r), account: section("Summary", safetext.Prose(r.Summary)), facts: facts(r, maxListed)}
 	for _, f := range r.Findings {
 		s.findings = append(s.findings, shownFinding{f, findingTitle(f), findingDetail(f)})
 	}
@@ -82,19 +83,22 @@ func (s summary) verdict() safetext.Markdown {
 }
 
 func (s summary) whole() safetext.Markdown {
-	return safetext.Join(s.verdict(), findingBlocks(s.findings), s.account, s.facts)
+	return safetext.Join(s.verdict(), s.glance, findingBlocks(s.findings), s.account, s.facts)
 }
 
 // condense shrinks all but the findings, so that neither a long answer nor long
 // paths can crowd a finding out.
 func (s *summary) condense(limit int) {
+	if s.glance.Len() > limit/8 {
+		s.glance, s.cut = safetext.Markdown{}, append(s.cut, "effort, tests and security left out")
+	}
 	if s.account.Len() > limit/8 {
 		s.account, s.cut = safetext.Markdown{}, append(s.cut, "the model's summary left out")
 	}
 	switch brief := facts(s.report, briefListed); {
 	case s.facts.Len() <= limit/8:
 	case brief.Len() > limit/2:
-		s.facts, s.cut = safetext.Markdown{}, append(s.cut, "files, failures, claims, closed findings, guidance and cost left out")
+		s.facts, s.cut = safetext.Markdown{}, append(s.cut, "linked issues, files, failures, claims, closed findings, guidance and cost left out")
 	case brief != s.facts:
 		s.facts, s.cut = brief, append(s.cut, fmt.Sprintf("lists held to %d items", briefListed))
 	}
@@ -129,7 +133,7 @@ func (s summary) shortened(cuts int) safetext.Markdown {
 	cut = append(cut, s.cut...)
 	notice := safetext.Paragraph(safetext.Strong(safetext.Text("Shortened to fit:")),
 		safetext.Text(" "+strings.Join(cut, "; ")+". `assay review` prints the whole report."))
-	return safetext.Join(s.verdict(), notice, findingBlocks(kept), s.account, s.facts)
+	return safetext.Join(s.verdict(), notice, s.glance, findingBlocks(kept), s.account, s.facts)
 }
 
 func findingBlocks(findings []shownFinding) safetext.Markdown {

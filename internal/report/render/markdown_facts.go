@@ -14,6 +14,7 @@ type item = []safetext.Inline
 func facts(r *report.Report, listed int) safetext.Markdown {
 	skipped, rulesOnly := withStatus(r, report.Skipped), withStatus(r, report.RulesOnly)
 	return safetext.Join(
+		ticketSection(r, listed),
 		cautions(r, listed),
 		safetext.Trusted("---"),
 		evidenceSections(r, listed),

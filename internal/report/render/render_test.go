@@ -91,7 +91,10 @@ func TestEveryStringIsUntrusted(t *testing.T) {
 			}
 		}
 
-		posted := []string{written(t, Markdown, r, Options{})}
+		if found := actsInLog.FindString(FooterText(r)); found != "" {
+			t.Errorf("the footer of %q holds %q", text, found)
+		}
+		posted := []string{written(t, Markdown, r, Options{}), Footer(r, 0).String()}
 		for _, d := range diagnostics(t, r) {
 			posted = append(posted, d.Message, d.Code.Value)
 		}

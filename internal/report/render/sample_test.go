@@ -27,7 +27,7 @@ func sampleFindings() []report.Finding {
 		Title: "The query is built from the caller's `name`",
 		Body: "`name` comes straight from the request, so a quote in it ends the string and the rest runs as SQL. " +
 			"Two callers reach this:\n\n- the login handler, which needs no session and so is open to anyone who can reach the service\n- the admin search",
-		ID: "3f9a1c07", Evidence: []report.Evidence{{Check: "symbol:store/user.go::escape", Expect: "fail"}},
+		Security: true, ID: "3f9a1c07", Evidence: []report.Evidence{{Check: "symbol:store/user.go::escape", Expect: "fail"}},
 		Checked:     []string{"the quoted lines are in the file", "`symbol:store/user.go::escape` fails, as the model expected", "a second look did not refute it"},
 		Fix:         "Pass the name as a parameter.",
 		Replacement: new("\trows, err := db.Query(\"SELECT id FROM users WHERE name = ?\", name)"),
@@ -83,6 +83,16 @@ func richReport() *report.Report {
 		Resolved: []report.Closed{{Reason: "its evidence no longer holds", Finding: report.Finding{
 			Source: report.FromModel, Severity: report.Concern, Path: "api/list.go", Side: report.Head, Line: 7, EndLine: 7, Title: "The page size is unbounded", ID: "b2d40e55",
 		}}},
+		Assessment: &report.Assessment{
+			Effort: &report.Effort{Level: 4, Lines: 1291, Files: 9, Folders: 3}, Tests: &report.Tests{}, Security: &report.Security{Findings: 1},
+			Tickets: []report.Ticket{
+				{Number: 10412, Title: "Find users by name", Head: strings.Repeat("5c6d", 10), Verdict: report.PartiallyCompliant, Requirements: []report.Requirement{
+					{Text: "The search ignores letter case", Status: report.Unmet}, {Text: "Results appear within a second", Status: report.NeedsAHuman},
+					{Text: "A user can be found by name", Status: report.Met, Path: "store/user.go", Line: 41},
+				}},
+				{Repo: "octo/plans", Number: 7, Verdict: report.NotAssessed, Reason: "another repository's issue is not read"},
+			},
+		},
 		Guidance: []string{"AGENTS.md", "store/AGENTS.md"},
 		Failures: []string{"the model timed out after 120s; raise the timeout or set a fallback model"},
 		Notes:    []string{"settings came from the base"},
@@ -117,7 +127,7 @@ func reportOf(text string) *report.Report {
 		Source: report.Source(text), Rule: text, Severity: report.Severity(text), Path: text, Side: report.Head,
 		Line: 1, EndLine: 1, Column: 2, EndColumn: 4, Title: text, Body: strings.Repeat("word ", 19) + text, Fix: text,
 		Replacement: new(text + "!"), Excerpt: lines(1, text), ID: text, Checked: []string{text, "`" + text + "`"},
-		Evidence: []report.Evidence{{Check: text, Expect: text}},
+		Evidence: []report.Evidence{{Check: text, Expect: text}}, Security: true,
 	}
 	elsewhere := f
 	elsewhere.Path, elsewhere.Where, elsewhere.Severity = "", text, report.Nit
@@ -127,6 +137,10 @@ func reportOf(text string) *report.Report {
 		Coverage:   []report.Coverage{{Path: text, OldPath: text, Status: report.Status(text), Reason: text}, {Path: text, Status: report.Skipped, Reason: text}},
 		Statements: []report.Statement{{Quote: text, Where: text, Check: text, Expect: text, Outcome: report.Outcome(text), Reason: text}, {Reason: text}},
 		Refuted:    []report.Closed{{Finding: f, Reason: text}}, Resolved: []report.Closed{{Finding: elsewhere, Reason: text}},
+		Assessment: &report.Assessment{Security: &report.Security{Findings: 2}, Tickets: []report.Ticket{{
+			Repo: text, Title: text, Head: text + "0", Verdict: report.Compliance(text), Reason: text,
+			Requirements: []report.Requirement{{Text: text, Status: report.Fulfilment(text), Path: text}},
+		}}},
 		Guidance: []string{text}, Failures: []string{text}, Notes: []string{text}, Usage: report.Usage{Calls: 1, Models: []string{text}},
 		Preview: &report.Preview{Model: text, System: text, Calls: []report.PlannedCall{{Paths: []string{text}, Prompt: text}}},
 	}

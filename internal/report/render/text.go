@@ -26,6 +26,7 @@ func renderText(r *report.Report, opts Options) (string, error) {
 
 	p.gap()
 	p.fact(bold, "summary", r.Summary)
+	p.assessment(r)
 	p.gap()
 	p.statements(r.Statements)
 	p.closed("refuted", r.Refuted)
