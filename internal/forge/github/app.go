@@ -12,50 +12,101 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 	gh "github.com/google/go-github/v93/github"
+
+	"assay/internal/forge"
 )
 
-// mint makes a token that reaches only repo, and returns it with the App's slug.
-func mint(ctx context.Context, options Options, repo repository) (token, slug string, err error) {
-	proof, err := signAsApp(options.AppID, options.AppKey)
-	if err != nil {
-		return "", "", err
+// installedApp mints tokens of the App's installation on the repository, and of no other.
+type installedApp struct {
+	options Options
+	id      int64
+	slug    string
+	granted *gh.InstallationPermissions
+}
+
+// asApp signs afresh each time, as a run can outlast a proof.
+func asApp(options Options) (api *gh.Client, proof string, err error) {
+	if proof, err = signAsApp(options.AppID, options.AppKey); err != nil {
+		return nil, "", err
 	}
 	options.Secret(proof)
-	api, err := newAPI(options, proof)
-	if err != nil {
-		return "", "", err
-	}
+	api, err = newAPI(options, proof)
+	return api, proof, err
+}
 
+// signIn finds the App's installation, and mints a token for a run that reaches only repo.
+func signIn(ctx context.Context, options Options, repo repository) (app *installedApp, token string, err error) {
+	api, proof, err := asApp(options)
+	if err != nil {
+		return nil, "", err
+	}
 	installed, _, err := api.Apps.GetRepositoryInstallation(ctx, repo.owner, repo.name)
 	switch {
 	case statusOf(err) == http.StatusNotFound:
-		return "", "", fmt.Errorf("install the App on %s", repo)
+		return nil, "", fmt.Errorf("install the App on %s", repo)
 	case statusOf(err) == http.StatusUnauthorized:
-		return "", "", errors.New("GitHub does not accept the App's id and key; check that they belong together, and this machine's clock")
+		return nil, "", errors.New("GitHub does not accept the App's id and key; check that they belong together, and this machine's clock")
 	case err != nil:
-		return "", "", task{"find the App's installation", readContents}.failed(err, proof)
+		return nil, "", task{"find the App's installation", readContents}.failed(err, proof)
+	case installed.GetAppSlug() == "":
+		return nil, "", errors.New("GitHub's answer lacks the App's name")
 	}
+	app = &installedApp{options: options, id: installed.GetID(), slug: installed.GetAppSlug(), granted: installed.GetPermissions()}
 
 	level := "write"
 	if options.ReadOnly {
 		level = "read"
 	}
-	minted, _, err := api.Apps.CreateInstallationToken(ctx, installed.GetID(), &gh.InstallationTokenOptions{
-		Repositories: []string{repo.name},
-		Permissions: &gh.InstallationPermissions{
-			Contents: new("read"), PullRequests: &level, Checks: &level,
-			Actions: readIfGranted(installed.GetPermissions().GetActions()), Issues: readIfGranted(installed.GetPermissions().GetIssues()),
-		},
+	token, err = app.mint(ctx, repo, &gh.InstallationPermissions{
+		Contents: new("read"), PullRequests: &level, Checks: &level,
+		Actions: readIfGranted(app.granted.GetActions()), Issues: readIfGranted(app.granted.GetIssues()),
 	})
+	if errors.Is(err, errNotGranted) {
+		err = fmt.Errorf("give the App these permissions: contents read, pull requests %s, checks %[1]s", level)
+	}
+	return app, token, err
+}
+
+// errNotGranted means that the installation lacks a permission, or does not reach a repository.
+var errNotGranted = errors.New("the App was not granted that")
+
+func (a *installedApp) mint(ctx context.Context, repo repository, permissions *gh.InstallationPermissions) (string, error) {
+	api, proof, err := asApp(a.options)
+	if err != nil {
+		return "", err
+	}
+	minted, _, err := api.Apps.CreateInstallationToken(ctx, a.id, &gh.InstallationTokenOptions{Repositories: []string{repo.name}, Permissions: permissions})
 	switch {
 	case statusOf(err) == http.StatusUnprocessableEntity:
-		return "", "", fmt.Errorf("give the App these permissions: contents read, pull requests %s, checks %[1]s", level)
+		return "", errNotGranted
 	case err != nil:
-		return "", "", task{"mint the App's token", readContents}.failed(err, proof)
-	case minted.GetToken() == "" || installed.GetAppSlug() == "":
-		return "", "", errors.New("GitHub's answer lacks the App's token or name")
+		return "", task{"mint the App's token", readContents}.failed(err, proof)
+	case minted.GetToken() == "":
+		return "", errors.New("GitHub's answer lacks the App's token")
 	}
-	return minted.GetToken(), installed.GetAppSlug(), nil
+	return minted.GetToken(), nil
+}
+
+// client has a new token, with just these permissions on repo.
+func (a *installedApp) client(ctx context.Context, repo repository, permissions *gh.InstallationPermissions) (*Client, error) {
+	token, err := a.mint(ctx, repo, permissions)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{repo: repo, token: token}
+	return c, c.connect(a.options)
+}
+
+// allowedTo gives a writer for a task that an App's everyday token may not do. Any other token stays as it is.
+func (w writer) allowedTo(ctx context.Context, do task, permissions *gh.InstallationPermissions) (writer, error) {
+	if w.app == nil || w.app.options.ReadOnly {
+		return w, nil
+	}
+	c, err := w.app.client(ctx, w.repo, permissions)
+	if errors.Is(err, errNotGranted) {
+		err = fmt.Errorf("%w; give the App `%s`", forge.ErrForbidden, do.needs)
+	}
+	return writer{c}, do.failed(err, w.token)
 }
 
 // readIfGranted is for what a review can do without. Asking for more than the App has would get no token.

@@ -43,15 +43,19 @@ type Options struct {
 
 // Client is one repository on GitHub. It is safe for concurrent use.
 type Client struct {
-	api    *gh.Client
-	repo   repository
-	remote forge.Remote
-	token  string
+	api                     *gh.Client
+	repo                    repository
+	server                  url.URL
+	token, gitAuthorization string
+	// app is set when the token was minted here, so that others can be.
+	app *installedApp
 	// readyMade is set when the token is an App's whose name was not given.
 	readyMade bool
 
 	mu   sync.Mutex
 	self account
+	// neighbours keeps the clients that were minted for other repositories.
+	neighbours map[repository]*Client
 }
 
 var _ forge.Forge = (*Client)(nil)
@@ -65,7 +69,7 @@ func New(ctx context.Context, options Options) (*Client, error) {
 	options = options.withDefaults()
 	c := &Client{repo: repo, token: cmp.Or(options.AppToken, options.Token), readyMade: options.AppToken != ""}
 	if !c.readyMade && (options.AppID != "" || options.AppKey != "") {
-		token, slug, err := mint(ctx, options, repo)
+		app, token, err := signIn(ctx, options, repo)
 		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
@@ -75,20 +79,27 @@ func New(ctx context.Context, options Options) (*Client, error) {
 		case err != nil:
 			options.Warn("The GitHub App is not used, so Assay goes on with the ordinary token: " + err.Error())
 		default:
-			c.token, c.self = token, account{kind: installation, login: botLogin(slug)}
+			c.app, c.neighbours = app, map[repository]*Client{}
+			c.token, c.self = token, account{kind: installation, login: botLogin(app.slug)}
 		}
 	}
 
-	c.remote.URL = &url.URL{Scheme: options.Server.Scheme, Host: options.Server.Host, Path: path.Join("/", options.Server.Path, repo.String()+".git")}
-	if c.token != "" {
-		basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + c.token))
-		options.Secret(c.token, basic)
-		c.remote.Authorization = "Basic " + basic
-	}
-	if c.api, err = newAPI(options, c.token); err != nil {
+	if err := c.connect(options); err != nil {
 		return nil, err
 	}
 	return c, nil
+}
+
+// connect readies the API and git for the client's token.
+func (c *Client) connect(options Options) (err error) {
+	c.server = *options.Server
+	if c.token != "" {
+		basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + c.token))
+		options.Secret(c.token, basic)
+		c.gitAuthorization = "Basic " + basic
+	}
+	c.api, err = newAPI(options, c.token)
+	return err
 }
 
 func (o Options) withDefaults() Options {
@@ -129,8 +140,11 @@ func newAPI(options Options, token string) (*gh.Client, error) {
 }
 
 // Remote implements [forge.Reader].
-func (c *Client) Remote() forge.Remote {
-	return forge.Remote{URL: new(*c.remote.URL), Authorization: c.remote.Authorization}
+func (c *Client) Remote() forge.Remote { return c.remoteOf(c.repo) }
+
+func (c *Client) remoteOf(repo repository) forge.Remote {
+	address := &url.URL{Scheme: c.server.Scheme, Host: c.server.Host, Path: path.Join("/", c.server.Path, repo.String()+".git")}
+	return forge.Remote{URL: address, Authorization: c.gitAuthorization}
 }
 
 // Writer implements [forge.Forge].

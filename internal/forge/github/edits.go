@@ -31,10 +31,25 @@ func (w writer) AddLabels(ctx context.Context, number int, labels []string) erro
 	if len(labels) == 0 {
 		return nil
 	}
-	err := w.post(harmless.in(ctx), fmt.Sprintf("issues/%d/labels", number), struct {
+	err := w.postLabels(ctx, number, labels)
+	if !isRefusal(err, http.StatusForbidden, "create labels") {
+		return task{"add the labels", writePulls}.failed(err, w.token)
+	}
+	// GitHub has asked this of some repositories, though its manual does not say so.
+	create := task{"create a label that the repository lacks", "issues: write"}
+	if w.app != nil {
+		if w, err = w.allowedTo(ctx, create, &gh.InstallationPermissions{Issues: new("write"), PullRequests: new("write")}); err != nil {
+			return err
+		}
+		err = w.postLabels(ctx, number, labels)
+	}
+	return create.failed(err, w.token)
+}
+
+func (w writer) postLabels(ctx context.Context, number int, labels []string) error {
+	return w.post(harmless.in(ctx), fmt.Sprintf("issues/%d/labels", number), struct {
 		Labels []string `json:"labels"`
 	}{labels})
-	return task{"add the labels", writePulls}.failed(err, w.token)
 }
 
 func (w writer) Reply(ctx context.Context, number int, first forge.CommentID, body safetext.Markdown) error {

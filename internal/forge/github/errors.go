@@ -17,6 +17,7 @@ type task struct{ doing, needs string }
 
 const (
 	readContents  = "contents: read"
+	writeContents = "contents: write"
 	readPulls     = "pull-requests: read"
 	writePulls    = "pull-requests: write"
 	readChecks    = "checks: read"
@@ -40,6 +41,12 @@ func refusalOf(err error) (status int, message string) {
 		message += ": " + strings.TrimSpace(first.Field+" "+first.Message)
 	}
 	return refusal.Response.StatusCode, message
+}
+
+// isRefusal reports whether GitHub refused with that status, and used words, given in lower case.
+func isRefusal(err error, status int, words string) bool {
+	got, said := refusalOf(err)
+	return got == status && strings.Contains(strings.ToLower(said), words)
 }
 
 func statusOf(err error) int {

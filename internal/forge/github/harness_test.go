@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -82,6 +83,20 @@ func (w *world) with(options Options) *Client { return w.client(w.t, w.API, w.UR
 func (w *world) as(token string) *Client      { return w.with(Options{Token: token}) }
 func (w *world) workflow() *Client            { return w.as(w.Actions.Token) }
 func (w *world) check() forge.Check           { return forge.Check{Commit: w.pr.Head(), Name: "Assay review"} }
+
+func (w *world) asApp(app *githubtest.App) *Client {
+	return w.with(Options{AppID: app.ID, AppKey: app.Key})
+}
+
+// toldOfEveryToken checks that each credential that was sent can be masked.
+func (w *world) toldOfEveryToken() {
+	w.t.Helper()
+	for _, request := range w.Requests() {
+		if !slices.Contains(w.secrets, request.Token) {
+			w.t.Errorf("the token of %s was kept quiet", request)
+		}
+	}
+}
 
 // spent checks how many requests were made since it was last called.
 func (w *world) spent(want int) {

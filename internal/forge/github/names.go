@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -37,6 +38,14 @@ func segment(name string) (string, error) {
 		return "", fmt.Errorf("%q cannot be named in a request to GitHub", name)
 	}
 	return url.PathEscape(name), nil
+}
+
+// checkBranch refuses a name that would lead elsewhere in an address, or to a fork's branch.
+func checkBranch(name string) error {
+	if strings.Contains(name, ":") || slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return part == "" || isDots(part) }) {
+		return fmt.Errorf("%.80q is not a branch's name", name)
+	}
+	return nil
 }
 
 func checkCommit(id string) error {

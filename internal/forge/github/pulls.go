@@ -91,26 +91,32 @@ func isSameRepo(pr *gh.PullRequest) bool {
 
 // Permission implements [forge.Reader].
 func (c *Client) Permission(ctx context.Context, login string) (forge.Permission, error) {
+	switch level, err := c.levelOf(ctx, c.repo, login); {
+	case err != nil:
+		return forge.UnknownPermission, err
+	case level == "admin" || level == "write":
+		return forge.CanWrite, nil
+	}
+	return forge.CannotWrite, nil
+}
+
+// levels hold every role: maintain shows as write, and triage as read.
+var levels = []string{"admin", "write", "read", "none"}
+
+func (c *Client) levelOf(ctx context.Context, repo repository, login string) (string, error) {
 	lookUp := task{fmt.Sprintf("look up the permission of %.60q", login), readContents}
 	name, err := segment(login)
 	if err != nil {
-		return forge.UnknownPermission, lookUp.failed(err, c.token)
+		return "", lookUp.failed(err, c.token)
 	}
-	level, _, err := c.api.Repositories.GetPermissionLevel(ctx, c.repo.owner, c.repo.name, name)
+	level, _, err := c.api.Repositories.GetPermissionLevel(ctx, repo.owner, repo.name, name)
 	if statusOf(err) == http.StatusNotFound {
-		return forge.CannotWrite, nil
+		return "none", nil
 	}
-	if err != nil {
-		return forge.UnknownPermission, lookUp.failed(err, c.token)
+	if err == nil && !slices.Contains(levels, level.GetPermission()) {
+		err = fmt.Errorf("GitHub named the unknown level %.40q", level.GetPermission())
 	}
-	// Every role shows here as one of these four: maintain as write, triage as read.
-	switch level.GetPermission() {
-	case "admin", "write":
-		return forge.CanWrite, nil
-	case "read", "none":
-		return forge.CannotWrite, nil
-	}
-	return forge.UnknownPermission, lookUp.failed(fmt.Errorf("GitHub named the unknown level %.40q", level.GetPermission()), c.token)
+	return level.GetPermission(), lookUp.failed(err, c.token)
 }
 
 // HeadSince implements [forge.Reader].

@@ -98,7 +98,7 @@ func (w writer) ResolveThreads(ctx context.Context, threads []forge.ThreadID) er
 		fields = append(fields, fmt.Sprintf("%s:resolveReviewThread(input:{threadId:$%[1]s}){thread{isResolved}}", name))
 	}
 	// GitHub ties this to the right to write code, though it writes none.
-	resolve := task{"resolve the threads", "contents: write"}
+	resolve := task{"resolve the threads", writeContents}
 	err := w.graphQL(ctx, "mutation("+strings.Join(declared, ",")+"){"+strings.Join(fields, " ")+"}", variables, new(struct{}))
 	if errors.Is(err, forge.ErrForbidden) {
 		err = fmt.Errorf("%w; it takes `%s`", err, resolve.needs)

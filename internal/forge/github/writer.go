@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strings"
 
 	gh "github.com/google/go-github/v93/github"
 
@@ -59,7 +58,7 @@ func (w writer) RemoveLabel(ctx context.Context, number int, label string) error
 		_, err = w.api.Issues.RemoveLabelForIssue(ctx, w.repo.owner, w.repo.name, number, name)
 	}
 	// A 404 that does not speak of the label hides a missing right, and the label is still there.
-	if status, said := refusalOf(err); status == http.StatusNotFound && strings.Contains(strings.ToLower(said), "label") {
+	if isRefusal(err, http.StatusNotFound, "label") {
 		return nil
 	}
 	return remove.failed(err, w.token)

@@ -3,6 +3,7 @@ package githubtest
 import (
 	"crypto/rand"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -34,14 +35,22 @@ type User struct {
 // Grants are an installation token's permissions, such as "pull_requests": "write".
 type Grants map[string]string
 
-func (g Grants) allow(scope, level string) bool { return g[scope] == level || g[scope] == "write" }
+func (g Grants) allow(scope, level string) bool {
+	return g[scope] == level || g[scope] == "write" || scope == "metadata" && level == "read"
+}
 
 // credential is what a token stands for. Its zero value is no token.
 type credential struct {
 	user   *User
 	grants Grants
+	// only names the repositories that a minted token was narrowed to.
+	only []string
 	// app is set instead of user for an App's JWT.
 	app *App
+}
+
+func (c credential) reaches(repo string) bool {
+	return c.only == nil || slices.ContainsFunc(c.only, func(name string) bool { return strings.EqualFold(owner+"/"+name, repo) })
 }
 
 // User adds a person. The association is GitHub's word, such as "MEMBER" or "NONE".
@@ -95,7 +104,7 @@ func (s *Server) mayRead(who credential, scope string) bool {
 	case who.user == nil:
 		return false
 	case who.user.bot:
-		return scope == "" || who.grants.allow(scope, "read")
+		return who.reaches(Repo) && (scope == "" || who.grants.allow(scope, "read"))
 	}
 	return who.user.role >= Read
 }
@@ -115,15 +124,15 @@ var (
 )
 
 func (s *Server) getPermission(c *call) answer {
-	if !c.user.bot && c.user.role < Write {
+	if !s.mayListPeople(c) {
 		return refuse(http.StatusForbidden, "Must have push access to view collaborator permission.")
 	}
 	user := s.users[strings.ToLower(c.PathValue("username"))]
 	if user == nil {
 		return refuse(http.StatusNotFound, c.PathValue("username")+" is not a user")
 	}
-	role := user.role
-	if !s.private && !user.bot {
+	role := c.roleOf(user)
+	if s.visibilityOf(c.neighbour) != Private && !user.bot {
 		role = max(role, Read)
 	}
 	return answer{body: object{"permission": roleLevels[role], "role_name": roleNames[role], "user": user.json()}}

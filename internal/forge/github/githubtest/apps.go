@@ -37,7 +37,7 @@ func (s *Server) App(slug string, grants Grants) *App {
 		s.t.Fatal(err)
 	}
 	if grants == nil {
-		grants = Grants{"contents": "write", "pull_requests": "write", "checks": "write", "statuses": "write"}
+		grants = Grants{"contents": "write", "pull_requests": "write", "checks": "write", "statuses": "write", "members": "read"}
 	}
 	defer s.lock()()
 	id := strconv.FormatInt(s.nextID(), 10)
@@ -89,7 +89,7 @@ func (s *Server) createToken(c *call) answer {
 	if !s.decode(c, &request) || c.app.removed || c.id("installation_id") != c.app.installation {
 		return notFound
 	}
-	if slices.ContainsFunc(request.Repositories, func(name string) bool { return name != repoName }) {
+	if slices.ContainsFunc(request.Repositories, func(name string) bool { return name != repoName && !s.neighbour(owner+"/"+name).hasApp(c.app.User) }) {
 		return refuse(http.StatusUnprocessableEntity, "There is at least one repository that does not exist or is not accessible to the parent installation.")
 	}
 	for scope, level := range request.Permissions {
@@ -100,8 +100,10 @@ func (s *Server) createToken(c *call) answer {
 	if request.Permissions == nil {
 		request.Permissions = c.app.grants
 	}
+	token := s.issue("ghs_", c.app.User, nil)
+	s.tokens[token] = credential{user: c.app.User, grants: request.Permissions, only: request.Repositories}
 	return answer{http.StatusCreated, object{
-		"token": s.issue("ghs_", c.app.User, request.Permissions), "permissions": request.Permissions,
+		"token": token, "permissions": request.Permissions,
 		"expires_at": time.Now().UTC().Add(time.Hour).Truncate(time.Second),
 	}}
 }

@@ -60,6 +60,8 @@ func (s *Server) addLabels(c *call, pr *PullRequest) answer {
 	switch {
 	case !c.user.bot && c.user.role < Triage:
 		return refuse(http.StatusForbidden, "Must have admin rights to Repository.")
+	case s.rules.NoNewLabels && c.user.bot && !c.grants.allow("issues", "write"):
+		return refuse(http.StatusForbidden, "You do not have permission to create labels on this repository.")
 	case !s.decode(c, &request):
 		return badJSON
 	case len(request.Labels) == 0 || slices.ContainsFunc(request.Labels, isInvalid):

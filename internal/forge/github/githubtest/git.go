@@ -10,16 +10,26 @@ import (
 	"assay/internal/git/gittest"
 )
 
-const gitRoot = "/" + Repo + ".git"
+// routeGit serves a neighbour under a name, or with nil the repository itself.
+func (s *Server) routeGit(mux *http.ServeMux, name string, n *Neighbour) {
+	root := "/" + name + ".git"
+	serve := func(w http.ResponseWriter, r *http.Request) { s.serveGit(w, r, root, n) }
+	mux.HandleFunc("GET "+root+"/info/refs", serve)
+	mux.HandleFunc("POST "+root+"/git-upload-pack", serve)
+}
 
 // serveGit answers fetches. As on GitHub, a wrong credential is refused even where none is needed.
-func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
+func (s *Server) serveGit(w http.ResponseWriter, r *http.Request, root string, n *Neighbour) {
 	_, token, _ := r.BasicAuth()
 	s.runHook(Request{Method: r.Method, Path: r.URL.Path, Query: r.URL.Query(), Route: gitRoute, Token: token})
 
 	s.mu.Lock()
 	who, known := s.tokens[token]
-	allowed := (known || r.Header.Get("Authorization") == "") && s.mayRead(who, "contents")
+	repo, visible := s.Git, s.mayRead(who, "contents")
+	if n != nil {
+		repo, visible = n.Git, n.mayRead(who, "contents")
+	}
+	allowed := (known || r.Header.Get("Authorization") == "") && visible
 	s.mu.Unlock()
 	switch {
 	case !allowed && known:
@@ -29,9 +39,9 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "Invalid username or token.", http.StatusUnauthorized)
 	default:
 		backend := cgi.Handler{
-			Path: s.Git.Command().Path, Dir: s.Git.Dir, Root: gitRoot,
+			Path: repo.Command().Path, Dir: repo.Dir, Root: root,
 			Args: []string{"-c", "uploadpack.allowFilter=true", "-c", "uploadpack.allowAnySHA1InWant=true", "http-backend"},
-			Env:  append(gittest.Env(), "GIT_HTTP_EXPORT_ALL=1", "GIT_PROJECT_ROOT="+s.Git.Path(".git")),
+			Env:  append(gittest.Env(), "GIT_HTTP_EXPORT_ALL=1", "GIT_PROJECT_ROOT="+repo.Path(".git")),
 		}
 		backend.ServeHTTP(w, r)
 	}

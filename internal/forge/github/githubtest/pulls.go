@@ -54,6 +54,18 @@ type move struct {
 func (s *Server) Open(author *User, proposal Proposal) (*PullRequest, Event) {
 	s.t.Helper()
 	defer s.lock()()
+	pr := s.addPull(author, proposal)
+	pr.push(author, func(r *gittest.Repo) {
+		r.Write(proposal.Files)
+		if proposal.Edit != nil {
+			proposal.Edit(r)
+		}
+	})
+	s.tick()
+	return pr, pr.event("opened", author, nil)
+}
+
+func (s *Server) addPull(author *User, proposal Proposal) *PullRequest {
 	number := len(s.pulls) + 1
 	pr := &PullRequest{
 		Number: number, URL: fmt.Sprintf("%s/%s/pull/%d", s.URL, Repo, number),
@@ -66,14 +78,16 @@ func (s *Server) Open(author *User, proposal Proposal) (*PullRequest, Event) {
 	}
 	pr.base = s.Git.Git("rev-parse", "refs/heads/"+pr.target)
 	s.pulls = append(s.pulls, pr)
-	pr.push(author, func(r *gittest.Repo) {
-		r.Write(proposal.Files)
-		if proposal.Edit != nil {
-			proposal.Edit(r)
-		}
-	})
-	s.tick()
-	return pr, pr.event("opened", author, nil)
+	return pr
+}
+
+// moveHead also moves the branch, if that is in the repository itself.
+func (pr *PullRequest) moveHead(commit string) {
+	pr.head = commit
+	pr.s.Git.Git("update-ref", fmt.Sprintf("refs/pull/%d/head", pr.Number), commit)
+	if pr.Source == Repo {
+		pr.s.Git.Git("update-ref", heads+pr.Branch, commit)
+	}
 }
 
 // Head is the commit that the pull request now ends at.
@@ -105,11 +119,8 @@ func (pr *PullRequest) push(by *User, edit func(*gittest.Repo)) {
 	} else if !s.isAncestor(m.before, m.after) {
 		m.kind = "force_push"
 	}
-	s.moves, pr.head = append(s.moves, m), m.after
-	s.Git.Git("update-ref", fmt.Sprintf("refs/pull/%d/head", pr.Number), pr.head)
-	if pr.Source == Repo {
-		s.Git.Git("update-ref", m.ref, pr.head)
-	}
+	s.moves = append(s.moves, m)
+	pr.moveHead(m.after)
 }
 
 // Edit gives a new title and description. From a hook, it does so in the middle of a run.

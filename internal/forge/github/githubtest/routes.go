@@ -30,10 +30,13 @@ type route struct {
 }
 
 const (
-	inRepo        = " /repos/{owner}/{repo}"
-	activityRoute = "GET" + inRepo + "/activity"
-	graphQLRoute  = "POST /graphql"
-	gitRoute      = "git"
+	inRepo             = " /repos/{owner}/{repo}"
+	activityRoute      = "GET" + inRepo + "/activity"
+	repositoryRoute    = "GET" + inRepo
+	collaboratorsRoute = repositoryRoute + "/collaborators"
+	permissionRoute    = collaboratorsRoute + "/{username}/permission"
+	graphQLRoute       = "POST /graphql"
+	gitRoute           = "git"
 )
 
 func (s *Server) newRoutes() *http.ServeMux {
@@ -43,7 +46,10 @@ func (s *Server) newRoutes() *http.ServeMux {
 		{"GET /user", signedIn, "", "", s.getUser},
 		{"GET" + inRepo + "/installation", appItself, "", "", s.getInstallation},
 		{"POST /app/installations/{installation_id}/access_tokens", appItself, "", "", s.createToken},
-		{"GET" + inRepo + "/collaborators/{username}/permission", signedIn, "", "", s.getPermission},
+		{"GET /orgs/{org}/teams", signedIn, "", paged, s.listTeams},
+		{repositoryRoute, anyone, "", "", s.getRepository},
+		{collaboratorsRoute, signedIn, "", paged + "affiliation", s.listCollaborators},
+		{permissionRoute, signedIn, "", "", s.getPermission},
 		{activityRoute, anyone, "contents", "ref direction per_page", s.listActivity},
 
 		{"GET" + inRepo + "/pulls", anyone, pulls, paged + "state head", s.listPulls},
@@ -63,6 +69,15 @@ func (s *Server) newRoutes() *http.ServeMux {
 		{"POST" + inRepo + "/issues/comments/{comment_id}/reactions", writer, pulls, "", s.react(false)},
 		{"POST" + inRepo + "/pulls/comments/{comment_id}/reactions", writer, pulls, "", s.react(true)},
 
+		{"POST" + inRepo + "/pulls", writer, pulls, "", s.createPull},
+		{"GET" + inRepo + "/git/commits/{commit_sha}", anyone, "contents", "", s.getCommit},
+		{"GET" + inRepo + "/git/ref/{ref...}", anyone, "contents", "", s.getRef},
+		{"POST" + inRepo + "/git/blobs", writer, "contents", "", pushing(s.createBlob)},
+		{"POST" + inRepo + "/git/trees", writer, "contents", "", pushing(s.createTree)},
+		{"POST" + inRepo + "/git/commits", writer, "contents", "", pushing(s.createCommit)},
+		{"POST" + inRepo + "/git/refs", writer, "contents", "", pushing(s.createRef)},
+		{"PATCH" + inRepo + "/git/refs/{ref...}", writer, "contents", "", pushing(s.updateRef)},
+
 		{"GET" + inRepo + "/commits/{ref}/check-runs", anyone, "checks", paged + "check_name filter", s.listChecks},
 		{"GET" + inRepo + "/actions/jobs/{job_id}/logs", signedIn, "actions", "", s.getJobLog},
 		{"POST" + inRepo + "/check-runs", writer, "checks", "", s.createCheck},
@@ -73,8 +88,7 @@ func (s *Server) newRoutes() *http.ServeMux {
 		mux.Handle(strings.Replace(r.pattern, " ", " "+apiPrefix, 1), s.handle(r))
 	}
 	mux.Handle("POST "+graphQLPath, s.handle(route{graphQLRoute, signedIn, "", "", s.graphQL}))
-	mux.HandleFunc("GET "+gitRoot+"/info/refs", s.serveGit)
-	mux.HandleFunc("POST "+gitRoot+"/git-upload-pack", s.serveGit)
+	s.routeGit(mux, Repo, nil)
 	return mux
 }
 
@@ -91,16 +105,19 @@ func (s *Server) dispatch(c *call, r route, token string) answer {
 	}
 	inRepository := c.PathValue("owner") != ""
 	isInstallation := c.user != nil && c.user.bot
+	c.neighbour = s.neighbour(c.repo())
 	switch {
 	case c.user == nil && c.app == nil && token != "":
 		return refuse(http.StatusUnauthorized, "Bad credentials")
 	case token == "" && r.caller != anyone:
 		return refuse(http.StatusUnauthorized, "Requires authentication")
+	case c.neighbour != nil && slices.Contains([]string{repositoryRoute, collaboratorsRoute, permissionRoute}, r.pattern):
+		return c.neighbour.serve(c, r)
 	case inRepository && !strings.EqualFold(c.repo(), Repo) && r.pattern != activityRoute:
 		return notFound
 	case inRepository && !s.mayRead(c.credential, ""):
 		return notFound
-	case inRepository && !s.mayRead(c.credential, r.scope), r.caller == writer && isInstallation && !c.grants.allow(r.scope, "write"):
+	case inRepository && !s.mayRead(c.credential, r.scope), r.caller == writer && isInstallation && (!c.reaches(Repo) || !c.grants.allow(r.scope, "write")):
 		return notAccessible
 	}
 	return r.handler(c)

@@ -1,6 +1,6 @@
-// Package githubtest is a strict, stateful GitHub for tests. It serves one repository
-// on loopback, laid out as Enterprise Server is: git at the root and the API under a
-// prefix. A request that it does not know fails the test.
+// Package githubtest is a strict, stateful GitHub for tests. It serves one repository,
+// and any neighbours, on loopback, laid out as Enterprise Server is: git at the root
+// and the API under a prefix. A request that it does not know fails the test.
 package githubtest
 
 import (
@@ -20,13 +20,14 @@ import (
 	"assay/internal/git/gittest"
 )
 
-// The one repository.
+// The repository that has the pull requests. An organisation owns it.
 const (
 	Repo          = "octo/demo"
 	DefaultBranch = "main"
 )
 
 const (
+	owner       = "octo"
 	repoName    = "demo"
 	apiPrefix   = "/api/v3"
 	graphQLPath = "/api/graphql"
@@ -39,9 +40,10 @@ type Server struct {
 	// Git is the repository that is served. Between calls, it is on the default branch.
 	Git *gittest.Repo
 	// Actions is github-actions[bot]. Its Token may read contents, issues and actions, and
-	// write pull requests and checks. ReadOnlyToken is what a fork's run gets instead.
-	Actions       *User
-	ReadOnlyToken string
+	// write pull requests and checks. ReadOnlyToken is what a fork's run gets instead, and
+	// CodeToken is Token with the right to write contents.
+	Actions                  *User
+	ReadOnlyToken, CodeToken string
 
 	t      testing.TB
 	routes *http.ServeMux
@@ -51,17 +53,19 @@ type Server struct {
 	sameSecond bool
 	lastID     int64
 	private    bool
+	rules      Rules
 
-	users    map[string]*User
-	tokens   map[string]credential
-	apps     []*App
-	pulls    []*PullRequest
-	issues   []*Issue
-	moves    []move
-	comments []*Comment
-	reviews  []Review
-	checks   []*Check
-	statuses []Status
+	users      map[string]*User
+	tokens     map[string]credential
+	apps       []*App
+	neighbours []*Neighbour
+	pulls      []*PullRequest
+	issues     []*Issue
+	moves      []move
+	comments   []*Comment
+	reviews    []Review
+	checks     []*Check
+	statuses   []Status
 
 	requests []Request
 	hook     func(Request)
@@ -78,6 +82,7 @@ func New(t testing.TB, files gittest.Files) *Server {
 	s.Actions = s.Bot("github-actions")
 	s.Actions.Token = s.WorkflowToken(Grants{"contents": "read", "pull_requests": "write", "checks": "write", "actions": "read", "issues": "read"})
 	s.ReadOnlyToken = s.WorkflowToken(Grants{"contents": "read", "pull_requests": "read", "checks": "read"})
+	s.CodeToken = s.WorkflowToken(Grants{"contents": "write", "pull_requests": "write", "checks": "write", "actions": "read", "issues": "read"})
 	s.routes = s.newRoutes()
 
 	server := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
@@ -123,6 +128,24 @@ func (s *Server) SameSecond() {
 func (s *Server) MakePrivate() {
 	defer s.lock()()
 	s.private = true
+}
+
+// Rules are settings under which GitHub refuses more. The zero value is the most lenient.
+type Rules struct {
+	// NoDrafts is a plan without draft pull requests.
+	NoDrafts bool
+	// NoPullsFromActions is the setting that keeps a workflow's token from opening any.
+	NoPullsFromActions bool
+	// NoNewLabels makes an installation need "issues": "write" to add a label, as if each were new.
+	NoNewLabels bool
+	// Protected is a branch that takes no commit through the API.
+	Protected string
+}
+
+// Enforce sets the repository's rules.
+func (s *Server) Enforce(rules Rules) {
+	defer s.lock()()
+	s.rules = rules
 }
 
 // Request is an exchange with the server.
@@ -179,8 +202,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 type call struct {
 	*http.Request
 	credential
-	body   []byte
-	header http.Header
+	// neighbour is set when the address names one.
+	neighbour *Neighbour
+	body      []byte
+	header    http.Header
 }
 
 type answer struct {
@@ -200,7 +225,7 @@ func (s *Server) handle(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // It is already in memory.
 		request := Request{
-			Method: r.Method, Path: strings.TrimPrefix(r.URL.EscapedPath(), apiPrefix), Query: r.URL.Query(), Route: route.pattern,
+			Method: r.Method, Path: strings.TrimPrefix(r.URL.EscapedPath(), apiPrefix), Query: r.URL.Query(), Route: strings.Replace(route.pattern, "...}", "}", 1),
 			Token: strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), Body: string(body),
 		}
 		s.runHook(request)

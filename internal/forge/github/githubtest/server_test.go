@@ -43,7 +43,7 @@ func TestWhatIsUnknownFailsTheTest(t *testing.T) {
 		{"GET", "/repos/" + Repo + "/pulls/1"},
 		{"PUT", base + "/pulls/1/merge"},
 		{"DELETE", base + "/pulls/1"},
-		{"POST", gitRoot + "/git-receive-pack"},
+		{"POST", "/" + Repo + ".git/git-receive-pack"},
 		{"GET", base + "/pulls?sort=updated"},
 		{"POST", base + "/issues/1/comments", `{"text":"x"}`},
 		{"POST", graphQLPath, `{"query":"mutation{}"}`},

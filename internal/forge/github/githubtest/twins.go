@@ -1,7 +1,5 @@
 package githubtest
 
-import "fmt"
-
 // Retarget changes the branch that the pull request would be merged into.
 func (pr *PullRequest) Retarget(by *User, target string) Event {
 	defer pr.s.lock()()
@@ -16,7 +14,6 @@ func (pr *PullRequest) ForcePush(by *User, commit string) Event {
 	defer pr.s.lock()()
 	s := pr.s
 	s.moves = append(s.moves, move{id: s.nextID(), repo: pr.Source, ref: "refs/heads/" + pr.Branch, before: pr.head, after: commit, kind: "force_push", by: by, at: s.tick()})
-	pr.head = commit
-	s.Git.Git("update-ref", fmt.Sprintf("refs/pull/%d/head", pr.Number), commit)
+	pr.moveHead(commit)
 	return pr.event("synchronize", by, nil)
 }
