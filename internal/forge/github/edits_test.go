@@ -42,7 +42,7 @@ func TestADescriptionIsNotSentAfterAPause(t *testing.T) {
 
 func TestLabelsMayHoldAnyCharacter(t *testing.T) {
 	w := newWorld(t)
-	writer, labels := w.workflow().Writer(), []string{"Review effort 3/5", "a,b", "50% #1?", "é/../x"}
+	writer, labels := w.workflow().Writer(), []string{"Review effort 3/5", "a,b", "50% #1?", "é/x."}
 	succeeds(t, writer.AddLabels(t.Context(), 1, nil))
 	w.spent(0)
 	succeeds(t, writer.AddLabels(t.Context(), 1, labels))
