@@ -31,12 +31,16 @@ func (a *app) configCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			for _, note := range settings.Notes {
+				a.console.log(note)
+			}
 			return writeSettings(a.console.out, format, settings.Effective())
 		},
 	}
 	addTargetFlags(command, &target)
 	addChoice(command, &format, "format", "text or json", render.Text, render.JSON)
 	addSettingFlags(command)
+	command.AddCommand(a.migrateCommand())
 	return command
 }
 

@@ -16,6 +16,7 @@ var commandSettings = []setting{
 	{key: "patches", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.Patches })},
 	{key: "judge_patches", fallback: "true", set: store(parseBool, func(h *Host) *bool { return &h.JudgePatches })},
 	{key: "save_plan", set: store(asText, func(h *Host) *string { return &h.SavePlan })},
+	{key: "settings_repo", set: store(parseSettingsRepo, func(h *Host) *string { return &h.settingsRepo })},
 	{key: "skill_paths", set: store(parseLabels, func(h *Host) *[]string { return &h.Context.SkillPaths })},
 	{key: "skill_tokens", fallback: "8000", set: store(between(1, 1_000_000), func(h *Host) *int { return &h.Context.SkillTokens })},
 	{key: "sibling_repos", set: store(asList, func(h *Host) *[]string { return &h.Context.Siblings })},
@@ -26,18 +27,3 @@ var commandSettings = []setting{
 
 // SiblingFile is a file on another repository's default branch.
 type SiblingFile struct{ Repo, Path string }
-
-// Organisation is the default branch of the owner's settings repository. The zero value is none.
-type Organisation struct {
-	Files Files
-	// Name is like "owner/pr-agent-settings".
-	Name    string
-	Private bool
-}
-
-// SettingsRepository names, without its owner, the repository whose settings lie under
-// those of repo. It is empty when there is none to look for.
-func (h Host) SettingsRepository(repo Repo) string { return "" }
-
-// Over lays a repository's settings over its organisation's.
-func (r Repo) Over(org Organisation) (Repo, error) { return r, nil }

@@ -64,12 +64,13 @@ func (e Env) Cora() bool {
 		return true
 	}
 	// Many workflows set this name for their own steps.
-	return e[coraNumber] != "" && e[variableOf("model")] == "" && e[variableOf("rules_only")] == ""
+	return e[coraNumber] != "" && e[variableOf("model")] == "" && e[variableOf("rules_only")] == "" && !e.theirs().present()
 }
 
 // readCora applies cora's variables and defaults, under Assay's own.
 func (h *Host) readCora(env Env) {
 	h.Publishing.Marker, h.Publishing.Outcomes = coraMarker, coraOutcomes
+	h.defaults = append(h.defaults, choice{field{"automatic.drafts", true}, "cora's default"})
 	for key, text := range map[string]string{"check_name": "cora", "model": "review", "model_timeout": "180s"} {
 		if h.values[key].source == defaultSource {
 			h.values[key] = value{text, "cora's default"}

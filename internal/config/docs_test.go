@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -49,5 +50,43 @@ func TestThePagesExampleLoads(t *testing.T) {
 		!Globs(repo.Rules["secret"].Paths).Match("a/testdata/key.pem") || !repo.Rules["unpinned-action"].Off {
 		t.Errorf("repo = %+v", repo)
 	}
-	wantRows(t, Settings{Repo: repo}, Effective{"rules.secret.allow", "testdata/", ".assay.toml on main"})
+	s := mustSettings(t, "", tree{RepoFile: example})
+	wantRows(t, s, Effective{"rules.secret.allow", "testdata/", ".assay.toml on main"})
+	if !s.Commands.Improve.Committable || len(s.Commands.Labels) != 1 || len(s.Notes) > 0 {
+		t.Errorf("commands = %+v, notes %q", s.Commands, s.Notes)
+	}
+}
+
+func TestThePageListsEveryOption(t *testing.T) {
+	var got, want []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `([\\w.]+)`( †)? \\|([^|]*)\\| \\S").FindAllStringSubmatch(section(t, "Options"), -1) {
+		got = append(got, fmt.Sprint(row[1], "=", strings.Trim(row[3], " `"), row[2] != ""))
+	}
+	for i, row := range resolve().effective() {
+		want = append(want, fmt.Sprint(row.Key, "=", row.Value, optionTable[i].inComment))
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the page has\n%q, and the code has\n%q", got, want)
+	}
+}
+
+func TestThePageOnPRAgentNamesEveryKeyThatIsRead(t *testing.T) {
+	page, err := os.ReadFile("../../docs/pr-agent-settings.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var keys []string
+	for _, s := range spellings {
+		if isTheirOption(s.name) {
+			keys = append(keys, s.name)
+		}
+	}
+	for _, a := range theirHostKeys {
+		keys = append(keys, a.variable)
+	}
+	for _, key := range keys {
+		if !regexp.MustCompile("[`.]" + lastPart(key) + "`").Match(page) {
+			t.Errorf("the page does not name %s", key)
+		}
+	}
 }

@@ -4,6 +4,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -47,7 +48,16 @@ type Host struct {
 	// Warnings are about settings that were given and have no effect.
 	Warnings []string
 
-	values map[string]value
+	values       map[string]value
+	settingsRepo string
+	prAgent      prAgentHost
+	// defaults lie under a repository's options, and layers over them.
+	defaults []choice
+	layers   []layer
+	// notes join those of the repository in [Settings.Notes].
+	notes []string
+	// fileOptions are checked only by the commands that use them.
+	fileOptions []choice
 }
 
 // value is a setting as it was typed, and where.
@@ -69,7 +79,7 @@ func ParseEnv(entries []string) Env {
 	return env
 }
 
-// Flag is a setting given on the command line, such as "fail-on".
+// Flag is a setting given on the command line, such as "fail-on", or PR-Agent's "config.model".
 type Flag struct{ Name, Value string }
 
 // LoadHost reads the host's settings. Flags outrank variables, which outrank the
@@ -90,16 +100,29 @@ func loadHost(file string, env Env, flags []Flag, inCI bool) (Host, error) {
 		return Host{}, err
 	}
 	fileURL, fileKey := host.values["model_url"], host.values["model_key"]
+	vs := variables{env, env.theirs()}
+	// A runner's word about its GitHub outranks PR-Agent's variables. A terminal's may be about another server.
+	if inCI {
+		host.readTheirSettings(vs.theirs)
+		host.readAliases(env, githubAliases)
+	} else {
+		host.readAliases(env, githubAliases)
+		host.readTheirSettings(vs.theirs)
+	}
 	if inCI && env.Cora() {
 		host.readCora(env)
 	}
 	gatewayURL, gatewayKey := host.values["model_url"], host.values["model_key"]
-	host.readAliases(env, slices.Concat(githubAliases, coraGateAliases, dorianAliases))
+	host.readAliases(env, slices.Concat(coraGateAliases, dorianAliases))
 	if err := host.readEnv(env); err != nil {
 		return Host{}, err
 	}
-	for _, flag := range flags {
-		host.values[strings.ReplaceAll(flag.Name, "-", "_")] = value{flag.Value, "--" + flag.Name}
+	theirFlags := host.readFlags(flags)
+	if err := host.readOptions(vs, theirFlags); err != nil {
+		return Host{}, err
+	}
+	if inCI {
+		host.useTheirDefaultModel(env)
 	}
 
 	if err := host.apply(hostSettings); err != nil {
@@ -112,7 +135,7 @@ func loadHost(file string, env Env, flags []Flag, inCI bool) (Host, error) {
 	}
 	host.bindKey(fileURL, fileKey)
 	host.bindKey(gatewayURL, gatewayKey)
-	if err := host.chooseEndpoint(env); err != nil {
+	if err := host.chooseEndpoint(vs); err != nil {
 		return Host{}, err
 	}
 	if host.values["model_url"].source == coraGateway && host.Model.Key == "" {
@@ -122,6 +145,46 @@ func loadHost(file string, env Env, flags []Flag, inCI bool) (Host, error) {
 		return Host{}, err
 	}
 	return host, nil
+}
+
+// readFlags applies the flags that are the host's settings, and returns all that are in PR-Agent's words.
+func (h *Host) readFlags(flags []Flag) theirs {
+	t := theirs{}
+	for _, flag := range flags {
+		if !strings.Contains(flag.Name, ".") && !strings.Contains(flag.Name, "__") {
+			h.values[strings.ReplaceAll(flag.Name, "-", "_")] = value{flag.Value, "--" + flag.Name}
+			continue
+		}
+		key := cmp.Or(theirKey(flag.Name), "unknown."+flag.Name)
+		t[key] = choice{field{key, looseValue(flag.Value)}, "--" + flag.Name}
+		h.readTheirSettings(theirs{key: t[key]})
+		h.Secrets = append(h.Secrets, theirSecrets(map[string]string{flag.Name: flag.Value})...)
+	}
+	return t
+}
+
+// readOptions layers the host's options as its settings are: the file, PR-Agent's variables,
+// Assay's, then flags. It adds the flags to vs.
+func (h *Host) readOptions(vs variables, flags theirs) error {
+	file, own := layer{source: "the host file"}, layer{source: "the host's variables"}
+	for _, c := range h.fileOptions {
+		if err := file.chooseOwn(c.field, c.source); err != nil {
+			return &Error{Where: c.source, Err: err}
+		}
+	}
+	for _, o := range optionTable {
+		if name := variableOf(o.key); vs.env[name] != "" {
+			if err := own.choose(field{o.key, looseValue(vs.env[name])}, name); err != nil {
+				return &Error{Where: name, Err: err}
+			}
+		}
+	}
+	theirVariables, variableErr := vs.layer("PR-Agent's variables")
+	theirFlags, flagErr := flags.layer("the command line")
+	theirVariables.theirs = true
+	h.layers = []layer{file, theirVariables, own, theirFlags}
+	maps.Copy(vs.theirs, flags)
+	return cmp.Or(variableErr, flagErr, h.readTheirSwitches(vs.theirs))
 }
 
 func newHost() Host {
@@ -166,7 +229,7 @@ func (h *Host) blame(key string, err error) error {
 	source := h.values[key].source
 	if source == defaultSource {
 		source = variableOf(key)
-	} else if !strings.HasPrefix(source, "--") && source != strings.ToUpper(source) {
+	} else if !strings.HasPrefix(source, "--") && source != strings.ToUpper(source) && !h.setByTheirs(key) {
 		source += ": " + key
 	}
 	return &Error{Where: source, Err: err}
@@ -208,10 +271,14 @@ func (h *Host) readFile(name string, env Env) error {
 
 func (h *Host) readField(f field, file string) error {
 	if _, known := h.values[f.key]; !known {
+		if slices.Contains(optionNames(""), f.key) {
+			h.fileOptions = append(h.fileOptions, choice{f, file})
+			return nil
+		}
 		if slices.Contains(repoKeys, f.key) {
 			return fmt.Errorf("%q belongs in a repository's %s", f.key, RepoFile)
 		}
-		return unknownKey(f.key, hostKeys())
+		return unknownKey(f.key, append(hostKeys(), optionNames("")...))
 	}
 	text, err := f.joined()
 	if text != "" {
@@ -244,7 +311,9 @@ func readSmallFile(name string) (string, error) {
 
 const variablePrefix = "ASSAY_"
 
-func variableOf(key string) string { return variablePrefix + strings.ToUpper(key) }
+func variableOf(key string) string {
+	return variablePrefix + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
+}
 
 func (h *Host) readEnv(env Env) error {
 	known := []string{FileVariable}
@@ -254,6 +323,9 @@ func (h *Host) readEnv(env Env) error {
 		if text := env[name]; text != "" {
 			h.values[key] = value{text, name}
 		}
+	}
+	for _, o := range optionTable {
+		known = append(known, variableOf(o.key))
 	}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		if !strings.HasPrefix(strings.ToUpper(name), variablePrefix) || slices.Contains(known, name) {

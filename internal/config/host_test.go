@@ -137,7 +137,7 @@ func TestAWrongHostSettingNamesItsPlaceAndRemedy(t *testing.T) {
 	for content, want := range map[string]string{
 		"modll = 'm'":                       `host.toml: unknown setting "modll"; did you mean "model"?`,
 		"parallel = 0":                      "host.toml: parallel: ",
-		"ignore = ['a']":                    "belongs in a repository's .assay.toml",
+		"[rules.secret]":                    "belongs in a repository's .assay.toml",
 		"[model]\nname = 'm'":               "model: want a single value",
 		"\nmodel: m":                        "line 2",
 		"model='a'\nMODEL = 'b'":            "set twice",

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -79,31 +78,10 @@ func parseTemperature(text string) (*float64, error) {
 	return &temperature, err
 }
 
-// vendor is a service whose own variables people expect to work.
-type vendor struct {
-	api                      API
-	keyVariable, urlVariable string
-	home                     *url.URL
-}
-
-var (
-	openAI    = vendor{OpenAI, "OPENAI_API_KEY", "OPENAI_BASE_URL", &url.URL{Scheme: "https", Host: "api.openai.com", Path: "/v1"}}
-	anthropic = vendor{Anthropic, "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", &url.URL{Scheme: "https", Host: "api.anthropic.com", Path: "/v1"}}
-)
-
-// address is the one place to which the vendor's key may go.
-func (v vendor) address(env Env) (*url.URL, error) {
-	if env[v.urlVariable] == "" {
-		return v.home, nil
-	}
-	u, err := parseURL(env[v.urlVariable])
-	if err != nil {
-		return nil, &Error{Where: v.urlVariable, Err: err}
-	}
-	return u, nil
-}
-
 func sameOrigin(a, b *url.URL) bool {
+	if a == nil || b == nil {
+		return false
+	}
 	port := func(u *url.URL) string {
 		return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
 	}
@@ -116,71 +94,9 @@ func sameOrigin(a, b *url.URL) bool {
 // both has named another server.
 func (h *Host) bindKey(fileURL, fileKey value) {
 	meant, err := parseURL(fileURL.text)
-	if fileURL.text == "" || h.Model.Key == "" || h.values["model_key"] != fileKey || err == nil && h.Model.URL != nil && sameOrigin(meant, h.Model.URL) {
+	if fileURL.text == "" || h.Model.Key == "" || h.values["model_key"] != fileKey || err == nil && sameOrigin(meant, h.Model.URL) {
 		return
 	}
 	h.Model.Key, h.values["model_key"] = "", value{source: defaultSource}
 	h.Warnings = append(h.Warnings, fmt.Sprintf("the key in %s is for another address, so it is not sent to this server; set ASSAY_MODEL_KEY if it needs one", fileKey.source))
-}
-
-// chooseEndpoint fills in the address, dialect and key that the host left implied.
-func (h *Host) chooseEndpoint(env Env) error {
-	m := &h.Model
-	switch {
-	case h.RulesOnly:
-		return nil
-	case m.Name == "" && (m.URL != nil || m.Key != "" || len(m.Fallbacks) > 0):
-		return h.blame("model", errors.New("a server, key or fallback is set but no model; name one, or pass --rules-only"))
-	case m.Name == "":
-		return nil
-	case m.URL == nil && (m.API == Azure || m.Key != "" && m.API == ""):
-		return h.blame("model_url", errors.New("not set, so Assay cannot tell which server the key belongs to; give its address"))
-	}
-
-	if m.API == "" {
-		m.API = impliedAPI(*m, env)
-		h.values["model_api"] = value{string(m.API), "implied"}
-	}
-	service := openAI
-	if m.API == Anthropic {
-		service = anthropic
-	}
-	address, err := service.address(env)
-	if err != nil {
-		return err
-	}
-	if m.URL == nil {
-		m.URL = address
-		h.values["model_url"] = value{address.String(), "implied"}
-	}
-	if key := env[service.keyVariable]; m.Key == "" && key != "" && sameOrigin(m.URL, address) {
-		h.values["model_key"] = value{key, service.keyVariable}
-		if m.Key, err = parseKey(key); err != nil {
-			return h.blame("model_key", err)
-		}
-	}
-	if m.Key == "" && sameOrigin(m.URL, service.home) {
-		m.MissingKey = service.keyVariable
-		if !sameOrigin(address, service.home) { // That variable's key belongs to another server.
-			m.MissingKey = variableOf("model_key")
-		}
-	}
-	return nil
-}
-
-func impliedAPI(m Model, env Env) API {
-	if m.URL != nil {
-		switch host := strings.ToLower(m.URL.Hostname()); {
-		case host == anthropic.home.Host:
-			return Anthropic
-		case strings.HasSuffix(host, ".azure.com"):
-			return Azure
-		default:
-			return OpenAI
-		}
-	}
-	if strings.HasPrefix(m.Name, "claude") || env[anthropic.keyVariable] != "" && env[openAI.keyVariable] == "" && env[openAI.urlVariable] == "" {
-		return Anthropic
-	}
-	return OpenAI
 }

@@ -31,7 +31,8 @@ type Repo struct {
 	FailOn FailOn
 	// Ceiling's fields are zero where the repository sets none.
 	Ceiling budget.Ceiling
-	Ignore  Globs
+	// Ignore, Guidance and Siblings are only RepoFile's until [Combine] adds the other sources.
+	Ignore Ignored
 	// Guidance names files of instructions. A bare name is looked for in every
 	// folder, and applies to what that folder holds.
 	Guidance     []string
@@ -39,7 +40,11 @@ type Repo struct {
 	Rules        map[rule.ID]rule.Waiver
 	Siblings     []SiblingFile
 
-	// typed holds each setting that the file gives, for `assay config`.
+	// layers hold the options of each file, the weakest first.
+	layers []layer
+	// alone keeps the organisation's settings out.
+	alone bool
+	// typed holds each other setting that the file gives, for `assay config`.
 	typed []Effective
 }
 
@@ -53,27 +58,56 @@ var defaultGuidance = []string{"AGENTS.md", "CLAUDE.md"}
 
 // LoadRepo reads the settings of a commit that the change's author does not
 // control. from says which, for messages.
-func LoadRepo(files Files, from string) (Repo, error) {
-	repo := Repo{Guidance: defaultGuidance, Rules: map[rule.ID]rule.Waiver{}}
-	source := RepoFile + " on " + from
-	content, err := files.ReadFile(RepoFile, MaxFileBytes)
+func LoadRepo(files Files, from string) (Repo, error) { return loadRepo(files, " on "+from) }
+
+func loadRepo(files Files, where string) (Repo, error) {
+	repo, own := Repo{Rules: map[rule.ID]rule.Waiver{}}, layer{source: RepoFile + where}
+	err := readTOML(files, RepoFile, own.source, func(top table) error {
+		return top.each(func(f field) error {
+			if slices.Contains(optionNames(""), f.key) {
+				return own.chooseOwn(f, own.source)
+			}
+			return repo.set(f, own.source)
+		})
+	})
+	if err == nil {
+		err = readTOML(files, PRAgentFile, PRAgentFile+where, func(top table) error {
+			file, err := readPRAgentFile(top, PRAgentFile+where)
+			repo.layers, repo.alone = []layer{file.layer}, file.alone
+			return err
+		})
+	}
+	if err != nil {
+		return Repo{}, err
+	}
+	repo.layers = append(repo.layers, own)
+	repo.adopt(resolve(own).options)
+	return repo, nil
+}
+
+// readTOML calls read unless the file is known not to be there.
+func readTOML(files Files, name, source string, read func(table) error) error {
+	content, err := files.ReadFile(name, MaxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return repo, nil
+		return nil
 	}
 	var top table
 	if err == nil {
 		top, err = parseTOML(content)
 	}
 	if err == nil {
-		err = top.each(func(f field) error { return repo.set(f, source) })
+		err = read(top)
 	}
 	if err != nil {
-		return Repo{}, &Error{Where: source, Err: err}
+		return &Error{Where: source, Err: err}
 	}
-	return repo, nil
+	return nil
 }
 
-var repoKeys = []string{"fail_on", "max_tokens_per_run", "max_cost_per_run", "ignore", "guidance", "instructions", "rules"}
+func (r *Repo) adopt(o options) { r.Ignore, r.Guidance, r.Siblings = o.ignore, o.guidance, o.siblings }
+
+// repoKeys are those of RepoFile that are no options.
+var repoKeys = []string{"fail_on", "max_tokens_per_run", "max_cost_per_run", "instructions", "rules"}
 
 func (r *Repo) set(f field, source string) (err error) {
 	switch f.key {
@@ -83,10 +117,6 @@ func (r *Repo) set(f field, source string) (err error) {
 		r.Ceiling.Tokens, err = parsed(f, parseTokens)
 	case "max_cost_per_run":
 		r.Ceiling.USD, err = parsed(f, parseDollars)
-	case "ignore":
-		r.Ignore, err = f.globs()
-	case "guidance":
-		r.Guidance, err = guidanceNames(f)
 	case "instructions":
 		r.Instructions, err = instructions(f)
 	case "rules":
@@ -95,7 +125,7 @@ func (r *Repo) set(f field, source string) (err error) {
 		if slices.Contains(hostKeys(), f.key) {
 			return fmt.Errorf("only the host can set %q; remove it here, and set %s instead", f.key, variableOf(f.key))
 		}
-		return unknownKey(f.key, repoKeys)
+		return unknownKey(f.key, slices.Concat(repoKeys, optionNames("")))
 	}
 	if err == nil {
 		r.typed = append(r.typed, f.effective("", source)...)
@@ -109,12 +139,18 @@ func guidanceNames(f field) ([]string, error) {
 	if len(names) > most {
 		return nil, fmt.Errorf("over %d files", most)
 	}
-	for i, name := range names {
-		if names[i] = path.Clean(strings.TrimPrefix(name, "/")); !fs.ValidPath(names[i]) || strings.ContainsAny(name, `\*`) {
-			return nil, fmt.Errorf("%.60q is not a path in the repository, such as docs/style.md", name)
-		}
+	for i := 0; i < len(names) && err == nil; i++ {
+		names[i], err = repoPath(names[i])
 	}
 	return names, err
+}
+
+func repoPath(name string) (string, error) {
+	clean := path.Clean(strings.TrimPrefix(name, "/"))
+	if !fs.ValidPath(clean) || clean == "." || strings.ContainsAny(name, `\*`) {
+		return "", fmt.Errorf("%.60q is not a path in the repository, such as docs/style.md", name)
+	}
+	return clean, nil
 }
 
 func instructions(f field) ([]Instruction, error) {

@@ -21,7 +21,12 @@ type commit struct {
 	err     error
 }
 
-func (c commit) ReadFile(string, int64) (string, error) { return c.content, c.err }
+func (c commit) ReadFile(name string, _ int64) (string, error) {
+	if name != RepoFile {
+		return "", fs.ErrNotExist
+	}
+	return c.content, c.err
+}
 
 func mustRepo(t *testing.T, content string) Repo {
 	t.Helper()

@@ -18,11 +18,14 @@ type Settings struct {
 	Quiet bool
 	// Notes name, once, the settings that were given and have no effect.
 	Notes []string
+
+	chosen chosen
 }
 
 // Combine applies a repository's settings under the host's.
 func Combine(host Host, repo Repo) (Settings, error) {
-	s := Settings{Host: host, Repo: repo, Commands: DefaultCommands()}
+	s := Settings{Host: host, Repo: repo}
+	s.chooseOptions()
 	s.values = maps.Clone(host.values)
 	if repo.FailOn != "" && s.values["fail_on"].source == defaultSource {
 		s.FailOn = repo.FailOn
@@ -46,6 +49,27 @@ func Combine(host Host, repo Repo) (Settings, error) {
 	return s, nil
 }
 
+// chooseOptions applies the layers: defaults, the organisation's files, the repository's, then the host's.
+func (s *Settings) chooseOptions() {
+	files := slices.DeleteFunc(slices.Clone(s.Repo.layers), func(l layer) bool { return l.theirs && s.prAgent.skipFiles })
+	present := s.prAgent.present || slices.ContainsFunc(files, layer.isTheirs)
+	layers := slices.Concat([]layer{{choices: s.defaults}}, files, s.Host.layers)
+	if present {
+		layers = slices.Insert(layers, 0, prAgentDefaults)
+	}
+	s.chosen = resolve(layers...)
+	s.Repo.adopt(s.chosen.options)
+	s.Commands, s.Skills, s.Quiet = s.chosen.commands(), s.chosen.skills, !s.chosen.publish
+
+	for _, l := range layers {
+		// Without PR-Agent, a variable that looks like one of its own is another program's.
+		if present || !l.theirs {
+			s.Notes = append(s.Notes, l.notes()...)
+		}
+	}
+	s.Notes = slices.Concat(s.Notes, s.chosen.notes(), s.Host.notes)
+}
+
 // adopt records that the repository's value for key is the one in effect.
 func (s *Settings) adopt(key string) {
 	for _, row := range s.Repo.typed {
@@ -65,13 +89,15 @@ type Effective struct {
 	Source string `json:"source"`
 }
 
+const hidden = "(hidden)"
+
 // Effective lists every setting, with credentials hidden.
 func (s Settings) Effective() []Effective {
 	var rows []Effective
 	for _, setting := range hostSettings {
 		v := s.values[setting.key]
 		if setting.secret && v.text != "" {
-			v.text = "(hidden)"
+			v.text = hidden
 		}
 		if address, _, hasQuery := strings.Cut(v.text, "?"); hasQuery && (strings.HasSuffix(setting.key, "_url") || setting.key == "mcp_servers") {
 			v.text = address + "?(hidden)"
@@ -79,12 +105,11 @@ func (s Settings) Effective() []Effective {
 		rows = append(rows, Effective{Key: setting.key, Value: v.text, Source: v.source})
 	}
 
-	for _, fallback := range []Effective{{Key: "ignore"}, {Key: "guidance", Value: strings.Join(defaultGuidance, ", ")}} {
-		if !slices.ContainsFunc(s.Repo.typed, func(row Effective) bool { return row.Key == fallback.Key }) {
-			fallback.Source = defaultSource
-			rows = append(rows, fallback)
-		}
+	options := s.chosen
+	if options.from == nil { // These are the host's settings alone.
+		options = resolve()
 	}
+	rows = append(rows, options.effective()...)
 	for _, row := range s.Repo.typed {
 		if _, shared := s.values[row.Key]; !shared {
 			rows = append(rows, row)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +21,7 @@ const MaxFileBytes = 256 << 10
 // compares each with each.
 const maxMarks = 10_000
 
-// table is a TOML table that is still to be checked. Nothing outside this file
+// table is a TOML table that is still to be checked. Nothing outside this package
 // sees its loose types.
 type table map[string]any
 
@@ -91,6 +92,8 @@ func (f field) text() (string, error) {
 	}
 }
 
+var brokenList = regexp.MustCompile(`\A\s*\[\s*["']`)
+
 // list returns a list of strings. One string is a list of one.
 func (f field) list() ([]string, error) {
 	items, isList := f.value.([]any)
@@ -102,6 +105,9 @@ func (f field) list() ([]string, error) {
 		text, ok := item.(string)
 		if !ok {
 			return nil, errors.New(`want a list of strings, such as ["a", "b"]`)
+		}
+		if !isList && brokenList.MatchString(text) {
+			return nil, errors.New(`this looks like a list, but is not valid TOML; write ["a", "b"], with any backslash doubled`)
 		}
 		if text = strings.TrimSpace(text); text != "" {
 			list = append(list, text)
@@ -172,4 +178,100 @@ func (f field) joined() (string, error) {
 	}
 	list, err := f.list()
 	return strings.Join(list, ", "), err
+}
+
+// looseValue reads a variable as PR-Agent does: as a TOML value, or else as bare text.
+func looseValue(text string) any {
+	if strings.ContainsAny(text[:min(len(text), 1)], `["'{`) {
+		if top, err := parseTOML("v = " + text); err == nil && len(top) == 1 {
+			return top["v"]
+		}
+	}
+	return text
+}
+
+// words is like list, and also takes one string such as "a, b" or "[a, b]".
+func (f field) words() ([]string, error) {
+	list, err := f.list()
+	if _, isText := f.value.(string); !isText || len(list) == 0 {
+		return list, err
+	}
+	text := list[0]
+	if inner, opened := strings.CutPrefix(text, "["); opened && strings.Index(inner, "]") == len(inner)-1 {
+		text = strings.TrimSuffix(inner, "]")
+	}
+	return parseLabels(text)
+}
+
+// split parts a list that holds both values and tables.
+func (f field) split() (values field, tables []table) {
+	items, isList := f.value.([]any)
+	if !isList {
+		return f, nil
+	}
+	var rest []any
+	for _, item := range items {
+		if t, isTable := item.(map[string]any); isTable {
+			tables = append(tables, t)
+		} else {
+			rest = append(rest, item)
+		}
+	}
+	return field{f.key, rest}, tables
+}
+
+func listValue[T ~string](items []T) any {
+	list := make([]any, len(items))
+	for i, item := range items {
+		list[i] = string(item)
+	}
+	return list
+}
+
+func listOfTables[T any](items []T, write func(T) table) any {
+	list := make([]any, len(items))
+	for i, item := range items {
+		list[i] = map[string]any(write(item))
+	}
+	return list
+}
+
+// shown is the value on one row. A table is shown by what names it.
+func (f field) shown() string {
+	values, tables := f.split()
+	text, _ := values.joined() // An option gives only values that can be joined.
+	for _, t := range tables {
+		if name, isLabel := t["name"]; isLabel {
+			text += fmt.Sprint(", ", name)
+		} else {
+			text += fmt.Sprint(", ", t["repo"], ":", t["path"])
+		}
+	}
+	if len(tables) > 0 {
+		return strings.TrimPrefix(text, ", ")
+	}
+	return text
+}
+
+func (f field) isFreeText() bool {
+	switch f.value.(type) {
+	case bool, int64:
+		return false
+	default:
+		return f.shown() != ""
+	}
+}
+
+// encode writes the field as lines of TOML. A list of tables stays inline, so that other keys may follow it.
+func (f field) encode() (string, error) {
+	var document any = table{"v": f.value}
+	if text, isText := f.value.(string); isText && strings.Contains(text, "\n") {
+		document = struct {
+			V string `toml:"v,multiline"`
+		}{text}
+	}
+	_, tables := f.split()
+	var encoded strings.Builder
+	err := toml.NewEncoder(&encoded).SetTablesInline(true).SetArraysMultiline(len(tables) > 0 || len(f.shown()) > 80).Encode(document)
+	return f.key + strings.TrimPrefix(encoded.String(), "v"), err
 }

@@ -100,7 +100,10 @@ func LoadWarrantEnv(env Env) (WarrantEnv, error) {
 
 // Secrets lists the credentials in the environment, whichever settings come to use them.
 func (e Env) Secrets() (secrets []string) {
-	names := []string{openAI.keyVariable, anthropic.keyVariable, coraKey, "CORA_GH_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"}
+	names := []string{coraKey, "CORA_GH_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"}
+	for _, v := range vendors {
+		names = append(names, v.keyVariable())
+	}
 	for _, s := range hostSettings {
 		if s.secret {
 			names = append(names, variableOf(s.key))
@@ -111,5 +114,5 @@ func (e Env) Secrets() (secrets []string) {
 			secrets = append(secrets, e[name])
 		}
 	}
-	return secrets
+	return append(secrets, theirSecrets(e)...)
 }
