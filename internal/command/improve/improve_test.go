@@ -264,3 +264,13 @@ func TestTheCommentReadsAsExpected(t *testing.T) {
 		"| 1 | Pass `name` as a parameter | `store/user.go:4-5` | Security | High (10) |",
 		"<summary>1. Pass <code>name</code> as a parameter</summary>", " -\treturn rows, nil\n +\treturn db.Query(")
 }
+
+func TestOnlyCodeThatABlockKeepsGoesOnTheDiff(t *testing.T) {
+	r, view := improve(t, start, gittest.Files{"a.txt": numbered(1)}, offering(onLine(1, "9")), func(o *config.ImproveOptions) { o.Committable = true })
+	for code, want := range map[string]int{"": 1, "// a\n\n\tb": 1, "```sh\n```": 1, "<!-- a -->": 0, "::error::a": 0, strings.Repeat("`", 40): 0} {
+		r.Suggestions[0].Replacement = code
+		if post := Command.Post(r, view); len(post.Suggestions) != want || strings.Count(post.Comment.String(), "<details>") != 1-want {
+			t.Errorf("%q: %d on the diff, and:\n%s", code, len(post.Suggestions), post.Comment)
+		}
+	}
+}

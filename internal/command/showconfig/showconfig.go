@@ -15,7 +15,7 @@ import (
 // Command is /config.
 var Command = command.Command{
 	Name:    slash.Config,
-	Purpose: "Shows the settings in force, apart from those that are the host's own business.",
+	Purpose: "Shows the settings in force, apart from the host's private ones.",
 	Free:    true,
 	Run:     run,
 	Post:    post,

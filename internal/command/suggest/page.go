@@ -43,7 +43,7 @@ func (p Page) Post(r *report.Report, view command.View) command.Post {
 	shown, files := p.valid(r, view.Change)
 	for i, s := range shown {
 		inline := view.MaySuggest && len(post.Suggestions) < view.Settings.Publishing.MaxInline && p.Inline(s) &&
-			files[s.Path] != nil && inOneHunk(s, files[s.Path]) && Committable(s.Replacement)
+			files[s.Path] != nil && inOneHunk(s, files[s.Path]) && fitsBlock(s.Replacement)
 		var fold safetext.Markdown
 		if inline {
 			post.Suggestions = append(post.Suggestions, finding(s))
@@ -71,8 +71,16 @@ func (p Page) Post(r *report.Report, view command.View) command.Post {
 	return post
 }
 
-// Committable reports whether a suggestion block can hold code exactly.
-func Committable(code string) bool { return safetext.Verbatim(code) }
+// fitsBlock reports whether code can be posted as it stands. A block that had to alter it
+// to make it safe would commit the alteration.
+func fitsBlock(code string) bool {
+	lines := strings.Split(safetext.CodeBlock("", code).String(), "\n")
+	lines = lines[1 : len(lines)-1]
+	for i, line := range lines {
+		lines[i] = strings.TrimPrefix(line, " ")
+	}
+	return strings.Join(lines, "\n") == strings.TrimSuffix(code, "\n")
+}
 
 // Text is the suggestions for a terminal.
 func (p Page) Text(r *report.Report, view command.View) string {
@@ -125,7 +133,7 @@ func (p Page) opening(r *report.Report, shown, inline int) string {
 		says = append(says, count(shown)+commit(r.Subject)+".")
 	}
 	if inline > 0 {
-		says = append(says, fmt.Sprintf("%d can be committed from the diff.", inline))
+		says = append(says, "Those marked “on the diff” can be committed there.")
 	}
 	if lost := len(r.Suggestions) - shown; lost > 0 {
 		says = append(says, "Left out, for not applying to the change or for being past the limit: "+count(lost)+".")
@@ -139,7 +147,7 @@ func (p Page) opening(r *report.Report, shown, inline int) string {
 		says = append(says, "The run did not finish, so this says nothing about the change.")
 	case len(says) > 0:
 	case len(r.Dropped) > 0:
-		says = append(says, "The model offered "+count(len(r.Dropped))+", and none passed the checks.")
+		says = append(says, "The model offered "+count(len(r.Dropped))+", but none passed the checks.")
 	case !has(r, report.Reviewed):
 		says = append(says, "The change has no file that this command reads.")
 	default:
