@@ -63,6 +63,7 @@ type side struct {
 	mu     sync.Mutex
 	listed bool
 	files  []git.File
+	hidden []string
 }
 
 // New returns a Repo. The caller still owns the trees' store and the parser.
@@ -122,6 +123,15 @@ func (r *Repo) List(ctx context.Context, at Side, glob string) ([]string, error)
 	return paths, err
 }
 
+// Unsearched returns the hidden paths, in order, so that a caller can tell what a search
+// may have missed. They are not to be shown.
+func (r *Repo) Unsearched(ctx context.Context, at Side) ([]string, error) {
+	if _, err := r.matching(ctx, at, ""); err != nil {
+		return nil, err
+	}
+	return slices.Sorted(slices.Values(r.sides[at].hidden)), nil
+}
+
 // matching returns a list that the caller may change.
 func (r *Repo) matching(ctx context.Context, at Side, glob string) ([]git.File, error) {
 	matches, err := compileGlob(glob)
@@ -136,7 +146,14 @@ func (r *Repo) matching(ctx context.Context, at Side, glob string) ([]git.File, 
 		if err != nil {
 			return nil, err
 		}
-		s.files, s.listed = slices.DeleteFunc(files, func(file git.File) bool { return r.hidden(file.Path) }), true
+		for _, file := range files {
+			if r.hidden(file.Path) {
+				s.hidden = append(s.hidden, file.Path)
+			} else {
+				s.files = append(s.files, file)
+			}
+		}
+		s.listed = true
 	}
 	var kept []git.File
 	for _, file := range s.files {

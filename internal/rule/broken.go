@@ -137,29 +137,79 @@ var (
 	})
 )
 
-func depthsOf(o *syntax.Outline) [4]int {
+// soundSpans lists, in order, the outermost nodes of some kinds that hold no syntax error.
+func soundSpans(o *syntax.Outline, kinds ...string) (spans []syntax.Span) {
+	var visit func(n syntax.Node) bool
+	visit = func(n syntax.Node) bool {
+		// What the parser had to make up has no text.
+		outside, sound := len(spans), !n.Is("ERROR") && n.Text() != ""
+		for child := range n.Children() {
+			sound = visit(child) && sound
+		}
+		if sound && n.Is(kinds...) {
+			spans = append(spans[:outside], n.Span())
+		}
+		return sound
+	}
+	visit(o.Root())
+	return spans
+}
+
+// withoutLiterals blanks the kinds of quoted text that hashProse and slashProse do not know.
+func withoutLiterals(o *syntax.Outline) string {
+	var code strings.Builder
+	done := 0
+	for _, span := range soundSpans(o, "string", "string_literal", "raw_string_literal", "regex", "heredoc_body", "string_array", "symbol_array", "subshell", "character") {
+		code.WriteString(o.Text[done:span.Start] + " _")
+		done = span.End
+	}
+	return code.String() + o.Text[done:]
+}
+
+// unbalances reports whether an edit changes what a file leaves open, and whether that was nothing.
+func unbalances(before, after *syntax.Outline) (changed, wasBalanced bool) {
+	was, knownBefore := depthsOf(before)
+	is, known := depthsOf(after)
+	return knownBefore && known && was != is, was == [4]int{}
+}
+
+func depthsOf(o *syntax.Outline) (depths [4]int, known bool) {
+	if o.Language == syntax.JavaScript || o.Language == syntax.TypeScript || o.Language == syntax.TSX {
+		return scriptDepths(o)
+	}
 	prose := slashProse
 	if o.Language == syntax.Python || o.Language == syntax.Ruby {
 		prose = hashProse
 	}
 	var b balance
-	for line := range strings.SplitSeq(prose().ReplaceAllLiteralString(o.Text, "_"), "\n") {
+	for line := range strings.SplitSeq(prose().ReplaceAllLiteralString(withoutLiterals(o), "_"), "\n") {
 		b.add(o.Language, strings.TrimSuffix(line, " _"))
 	}
-	return b.depths
+	return b.depths, true
+}
+
+// parseForErrors works round the grammars' refusal of a bare "&" in JSX. Wherever
+// else one can stand, so can a "|".
+func (v *survey) parseForErrors(ctx context.Context, path, text string) (*syntax.Outline, error) {
+	o, err := v.parse(ctx, path, text)
+	if err == nil && len(o.Errors) > 0 && (o.Language == syntax.JavaScript || o.Language == syntax.TSX) && strings.Contains(text, "&") {
+		return v.parse(ctx, path, strings.ReplaceAll(text, "&", "|"))
+	}
+	return o, err
 }
 
 func checkSyntax(ctx context.Context, v *survey, s *subject, isUnbalanced bool) error {
-	after, err := v.parse(ctx, s.path(), s.file.New)
+	after, err := v.parseForErrors(ctx, s.path(), s.file.New)
 	if err != nil || len(after.Errors) == 0 {
 		return err
 	}
-	before, err := v.parse(ctx, s.file.OldPath, s.file.Old)
+	before, err := v.parseForErrors(ctx, s.file.OldPath, s.file.Old)
 	if err != nil {
 		return err
 	}
 	// A grammar also rejects some valid code, so a blocker needs a second witness.
-	line, sure := errorLine(s, after.Errors[0]), isUnbalanced && depthsOf(before) != depthsOf(after)
+	changed, wasBalanced := unbalances(before, after)
+	line, sure := errorLine(s, after.Errors[0]), isUnbalanced && changed
 	likely := sure || after.Language != syntax.C && after.Language != syntax.TypeScript && after.Language != syntax.TSX
 	switch {
 	case after.Language == syntax.Go:
@@ -169,7 +219,7 @@ func checkSyntax(ctx context.Context, v *survey, s *subject, isUnbalanced bool) 
 	case after.Language == syntax.C && touchesDirective(s):
 		return nil
 	case len(before.Errors) > 0:
-		sure, likely = false, sure && depthsOf(before) == [4]int{}
+		sure, likely = false, sure && wasBalanced
 	}
 	if samplePath.MatchString(s.path()) || invalidPath().MatchString(s.path()) {
 		sure, likely = false, sure

@@ -41,3 +41,27 @@ func TestALargeChangeHasOnlySuspectEditsParsed(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestOnlyBracketsInCodeAreAWitness(t *testing.T) {
+	const unknown = "let x = 1\n+export type * from './a'\n+"
+	valid, broken, blockers := tree{}, tree{}, []string(nil)
+	for i, code := range []string{
+		"s.indexOf('foo(')", "s = `(${f(`[`, {a: '}'})}\n+{`", `s = /[(/]\(/.test(s)`, "function f() { return /'[{]/ }", "s = (a) / 2 + '/(' // [",
+		`s = 'it\'s (' + "//" + f(1)`, "s = <p>1) it's {f('(')} :(( </p>", "s = a.map(b => <>(<i /></>)", "s = a! / 2 + '/['",
+	} {
+		name := fmt.Sprintf("a%d.tsx", i)
+		valid[name], broken[name] = unknown+code, "let x = 1\n+)))\n+;"+code
+		blockers = append(blockers, "blocker "+name+":2")
+	}
+	expectCode(t, []codeCase{
+		{"beside syntax that the grammar lacks", "", valid},
+		{"beside a stray bracket", strings.Join(blockers, "; "), broken},
+		{"a slash that may be either", "", tree{"a.ts": unknown + "if (x) /[(]/.test(s)"}},
+		{"inside JSX", "concern a.jsx:2", tree{"a.jsx": "let x = 1\n+x = <p>{f(1}</p>"}},
+		{"a bare ampersand", "", tree{"a.jsx": "let x = 1\n+x = <a href=\"?a=1&b=2\">Q&A & more && :(</a>", "b.tsx": "let x = 1\n+x = <p>1) R&D</p>"}},
+		{"an ampersand hides no error", "blocker a.jsx:3", tree{"a.jsx": "let x = <p>R&D</p>\nx = 1\n+)"}},
+		{"other languages", "concern a.rb:2; concern a.rs:2", tree{
+			"a.rs": "fn f() {}\n+const A: u8 = = 1;\n+const B: &str = r#\"\n+(\"#;", "a.rb": "x = 1\n+y = = 2\n+z = /\\A[(]/\n+w = <<~A\n+  if (\n+A",
+		}},
+	})
+}

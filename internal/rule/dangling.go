@@ -54,6 +54,8 @@ type tracer struct {
 	sources map[string]*source
 	// paths are all the head's files, in order.
 	paths []string
+	// unsearched are those that the default branch ignores, in order.
+	unsearched []string
 	// modules holds each folder's Go module.
 	modules map[string]goModule
 }
@@ -165,6 +167,9 @@ func (t *tracer) search(ctx context.Context, removals []*removal) (mentioned map
 	} else if cut {
 		return nil, errCut
 	}
+	if t.unsearched, err = t.repo.Unsearched(ctx, lookup.Head); err != nil {
+		return nil, err
+	}
 	t.paths, err = t.repo.List(ctx, lookup.Head, "")
 	slices.Sort(t.paths)
 	return mentioned, err
@@ -210,6 +215,7 @@ func (t *tracer) trace(ctx context.Context, r *removal, paths []string) error {
 		return err
 	}
 	var places [sure + 1][]string
+	most := t.mostCertain(r, reach)
 	for _, name := range paths {
 		hint, wanted := reach.hint(name)
 		if !wanted {
@@ -226,17 +232,31 @@ func (t *tracer) trace(ctx context.Context, r *removal, paths []string) error {
 			continue
 		}
 		for _, m := range user.of(r.Name) {
-			if m.guarded || m.role != reads && m.role != imports {
+			if m.guarded || m.role != reads && m.role != imports || r.fallsBack(m) {
 				continue
 			}
 			level, err := reach.judge(user, m)
 			if err != nil {
 				return err
 			}
+			level = min(level, most)
 			places[level] = append(places[level], fmt.Sprintf("%s:%d", name, m.line))
 		}
 	}
 	return t.report(ctx, r, slices.Compact(places[sure]), slices.Compact(places[likely]))
+}
+
+// mostCertain allows for a definition in a file that is not searched, or from a macro.
+func (t *tracer) mostCertain(r *removal, reach reach) certainty {
+	isDerived := gainsMacro(r.in)
+	if isDerived && r.isMember() {
+		return unrelated
+	}
+	mayDefine := func(name string) bool { return family(name) == family(r.old.path) && reach.home(name) }
+	if isDerived || slices.ContainsFunc(t.unsearched, mayDefine) || reach.unsearchedTwin {
+		return likely
+	}
+	return sure
 }
 
 // isSupplied reports whether the name may still come from somewhere.
@@ -287,6 +307,9 @@ func (t *tracer) report(ctx context.Context, r *removal, certain, probable []str
 	if generated, err := t.mayBeGenerated(r); generated || err != nil {
 		return err
 	}
+	if untracked, err := t.isNowUntracked(ctx, r.in); untracked || err != nil {
+		return err
+	}
 	f := report.Finding{
 		Severity: report.Blocker, Side: report.Base, Line: r.line,
 		Title: fmt.Sprintf("The change removes %s, which is still used", r.label()),
@@ -295,7 +318,7 @@ func (t *tracer) report(ctx context.Context, r *removal, certain, probable []str
 	}
 	if len(certain) == 0 {
 		f.Severity, f.Title = report.Concern, fmt.Sprintf("The change removes %s, which seems to be still used", r.label())
-		f.Body = fmt.Sprintf("Unless a dependency or the runtime supplies it, it is now missing at %s.", t.mask(ctx, listed(probable)))
+		f.Body = fmt.Sprintf("Unless a dependency, the runtime, a macro or an ignored file supplies it, it is now missing at %s.", t.mask(ctx, listed(probable)))
 	}
 	t.emit(r.in, f)
 	return nil

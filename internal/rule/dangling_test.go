@@ -115,3 +115,37 @@ func TestADanglingReferencePointsAtTheRemovalAndHoldsNoValue(t *testing.T) {
 		t.Errorf("got %+v", named)
 	}
 }
+
+func TestANameThatMayComeFromElsewhereDoesNotBlock(t *testing.T) {
+	const deleted, builder = "-def load(): pass", "pub struct A;\n-pub struct ABuilder;\nfn f(b: ABuilder) {}"
+	untracked := func(name, patterns string) tree {
+		return tree{name: patterns, "p/gen/a.ts": "-export function load() {}", "p/u.ts": "import { load } from './gen/a'"}
+	}
+	expectCode(t, []codeCase{
+		{"a vendored module", "concern six.py:1; concern src/toml/a.py:1", tree{
+			"six.py": deleted, "src/toml/__init__.py": "-# toml", "src/toml/a.py": deleted, "u.py": "from six import load", "v.py": "import toml.a\ntoml.a.load()",
+		}},
+		{"a module of a package that stays", "blocker p/a.py:1; blocker q/b.py:1", tree{
+			"p/__init__.py": "", "p/a.py": deleted, "u.py": "from p.a import load", "q/b.py": deleted, "q/u.py": "from .b import load",
+		}},
+		{"untracked by name", "", untracked(".gitignore", "+a.*")},
+		{"untracked with its folder", "", untracked("p/.gitignore", "+/gen/\r\n+!a.ts")},
+		{"not untracked", "blocker p/gen/a.ts:1", untracked(".gitignore", "+/gen\n+*.ts\n+!p/**/a.ts\n+a.ts/\n+{p,q}")},
+		{"derived", "concern src/a.rs:2; concern src/b.rs:5", tree{
+			"src/a.rs": "+#[derive(Builder)]\n" + builder, "src/b.rs": "#[derive(\n    Debug,\n+    Builder,\n)]\n" + builder,
+			"src/c.rs": "+#[derive(new)]\nstruct C;\nimpl C {\n-    fn new() -> C { C }\n}\nfn f() { C::new(); }",
+		}},
+		{"not derived", "blocker src/a.rs:3", tree{"src/a.rs": "#[derive(Serialize)]\n+#[derive(Debug)]\n+#[allow(dead_code)]\n" + builder}},
+		{"the language's own", "", tree{
+			"a.py": "-def isinstance(a, b): pass\n-class KeyError: pass\nisinstance(1, KeyError)", "src/a.rs": "-trait TryFrom {}\nfn f(a: &dyn TryFrom) {}",
+			"p/Math.java": "-package p;\n-class Math {}", "p/B.java": "package p;\nclass B {\n-  interface Runnable {}\n  Runnable r;\n  int x = Math.abs(1);\n}",
+		}},
+		{"the language's own, but imported", "blocker a.py:2", tree{"a.py": "x = 1\n-def open(): pass", "u.py": "from a import open"}},
+		{"in an ignored file", "concern a.go:2; concern a.py:1; concern p/C.java:2", tree{
+			"a.go": goLoss, "b.go": goUser, "ignored.go": "package a", "a.py": deleted, "a/ignored.py": "", "u.py": "import a\na.load()",
+			"p/C.java": "-package p;\n-public class C {}", "ignored/p/C.java": "class C {}", "D.java": "import p.C;\nclass D {}",
+		}},
+		{"an ignored file that cannot define it", "blocker a.go:2", tree{"a.go": goLoss, "b.go": goUser, "ignored/a.go": "package a", "ignored.txt": ""}},
+		{"an ignored twin", "concern p/a.ts:2", tree{"p/a.ts": scriptLoss, "p/a/load.ignored.ts": "", "p/u.ts": "import { load } from './a'"}},
+	})
+}

@@ -35,6 +35,8 @@ type reach struct {
 	// hint says whether a file could use the name, and gives text that it would then hold.
 	hint  func(path string) (text string, wanted bool)
 	judge func(user *source, m mention) (certainty, error)
+	// unsearchedTwin means that a file which the default branch ignores can be imported in the module's place.
+	unsearchedTwin bool
 }
 
 // nowhere is the reach of a name that may be supplied in a way that cannot be followed.
@@ -42,16 +44,14 @@ var nowhere = reach{home: func(string) bool { return false }, hint: func(string)
 
 // builtIn holds the names that a language supplies, and that projects define for its older versions.
 var builtIn = map[syntax.Language]string{
-	syntax.Go: "any clear comparable max min new len cap copy close delete print println error init main",
-	syntax.Python: "aiter anext all any ascii bin bool breakpoint bytes callable chr compile dict dir enumerate filter float format hash help id input int " +
-		"iter list map max min next object open print range reversed round set sorted str sum super type zip ExceptionGroup BaseExceptionGroup ConnectionError " +
-		"FileExistsError FileNotFoundError ModuleNotFoundError NotImplementedError PermissionError RecursionError TimeoutError BrokenPipeError _",
+	syntax.Go:     "any clear comparable max min new len cap copy close delete print println error init main",
+	syntax.Python: "_",
 	syntax.JavaScript: "fetch crypto performance process require module exports console window document global globalThis name URL URLSearchParams Buffer " +
 		"Promise Map Set Request Response Headers Event AbortController TextEncoder TextDecoder structuredClone atob btoa __dirname __filename " +
 		"Awaited NoInfer Omit Partial Pick Record Required",
-	syntax.Java: "Record Module Process Override clone equals finalize getClass hashCode toString compareTo name ordinal values valueOf",
+	syntax.Java: "notify notifyAll wait clone equals finalize getClass hashCode toString compareTo name ordinal values valueOf",
 	syntax.Ruby: "Array Class Comparable Dir Enumerable Exception File Float Hash IO Integer Kernel Module Numeric Object Proc Process Range Regexp Set String Symbol Thread Time",
-	syntax.Rust: "Result Option Box String Vec Default From Into drop default from clone eq fmt main",
+	syntax.Rust: "Result Option Box String Vec Default From Into drop default from clone cmp partial_cmp eq ne hash fmt main",
 	syntax.C:    "bool true false NULL main strdup strndup strnlen strlcpy strlcat strsep memmem getline asprintf vasprintf snprintf",
 }
 

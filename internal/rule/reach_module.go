@@ -13,7 +13,7 @@ import (
 func (t *tracer) moduleReach(ctx context.Context, r *removal) (reach, error) {
 	own, module := r.in.path(), moduleName(r.in.path())
 	now, err := t.successor(ctx, r)
-	if err != nil || t.hasTwin(r, module, now == nil) || now != nil && reexports(now, r.Name) {
+	if err != nil || r.hasTwin(t.paths, module, now == nil) || now != nil && reexports(now, r.Name) {
 		return nowhere, err
 	}
 	hint := path.Base(module)
@@ -21,6 +21,8 @@ func (t *tracer) moduleReach(ctx context.Context, r *removal) (reach, error) {
 		hint = "" // It can be imported as "." or "super".
 	}
 	return reach{
+		unsearchedTwin: r.hasTwin(t.unsearched, module, now == nil),
+
 		home: func(name string) bool { return name == own },
 		hint: func(name string) (string, bool) {
 			if name == own {
@@ -33,9 +35,22 @@ func (t *tracer) moduleReach(ctx context.Context, r *removal) (reach, error) {
 				// In JavaScript it may be a global.
 				return when(isFree(user, m, r.Name), max(likely, when(family(own) != syntax.JavaScript, sure))), nil
 			}
-			return when(slices.ContainsFunc(origins(user, m, r.Name), func(spec string) bool { return t.resolves(user, spec, module) }), sure), nil
+			specs := origins(user, m, r.Name)
+			i := slices.IndexFunc(specs, func(spec string) bool { return t.resolves(user, spec, module) })
+			if i >= 0 && now == nil && user.Language == syntax.Python && t.mayBeInstalled(specs[i], module) {
+				return likely, nil
+			}
+			return when(i >= 0, sure), nil
 		},
 	}, nil
+}
+
+// mayBeInstalled reports whether Python would look beyond the repository for a deleted
+// module, as it does once a vendored or backported copy has gone.
+func (t *tracer) mayBeInstalled(spec, module string) bool {
+	top, _, _ := strings.Cut(spec, ".")
+	root := strings.TrimSuffix(module, strings.ReplaceAll(spec, ".", "/"))
+	return top != "" && len(t.under(path.Join(root, top, "__init__.py"))) == 0
 }
 
 // moduleName is a file's path without its extension, or its folder if it stands for that.
@@ -48,18 +63,20 @@ func moduleName(name string) string {
 	return stem
 }
 
-func (t *tracer) under(prefix string) []string {
-	from, _ := slices.BinarySearch(t.paths, prefix)
-	to, _ := slices.BinarySearch(t.paths, prefix+"\xff")
-	return t.paths[from:to]
+func (t *tracer) under(prefix string) []string { return inFolders(t.paths, prefix) }
+
+func inFolders(sorted []string, prefix string) []string {
+	from, _ := slices.BinarySearch(sorted, prefix)
+	to, _ := slices.BinarySearch(sorted, prefix+"\xff")
+	return sorted[from:to]
 }
 
 // hasTwin reports whether another file can be imported as the module, or as the name in it.
-func (t *tracer) hasTwin(r *removal, module string, isDeleted bool) bool {
+func (r *removal) hasTwin(paths []string, module string, isDeleted bool) bool {
 	inside := path.Join(module, r.Name)
-	return slices.ContainsFunc(t.under(module+"."), func(name string) bool {
+	return slices.ContainsFunc(inFolders(paths, module+"."), func(name string) bool {
 		return name != r.in.path() && (moduleName(name) == module && family(name) == family(r.old.path) || path.Ext(name) == ".pyx")
-	}) || isDeleted && len(t.under(module+"/")) > 0 || len(t.under(inside+"."))+len(t.under(inside+"/")) > 0
+	}) || isDeleted && len(inFolders(paths, module+"/")) > 0 || len(inFolders(paths, inside+"."))+len(inFolders(paths, inside+"/")) > 0
 }
 
 // reexports reports whether a module may offer a name that it does not define.

@@ -23,8 +23,12 @@ const (
 	genericKind    = "generic-api-key"
 	kubernetesKind = "kubernetes-secret-yaml"
 	privateKeyKind = "private-key"
+	urlKind        = "url-password"
 	hostKind       = "host-credential"
 )
+
+// shortestInURL is less than [shortest], since a URL shows exactly where its password is.
+const shortestInURL = 4
 
 // spansLines holds the rules that match across lines.
 var spansLines = map[string]bool{"curl-auth-header": true, "curl-auth-user": true, kubernetesKind: true}
@@ -57,6 +61,11 @@ func (c *catalogue) judge(p *pattern, text string, match []int) (span, credentia
 	value := text[start:end]
 	if !p.accepts(value, text[from:match[1]]) {
 		return span{}, credential{}, false
+	}
+	if p.ID == urlKind {
+		// A password that repeats the user's name is a default, as in guest:guest.
+		isDefault := strings.HasSuffix(text[:start], "/"+value+":")
+		return span{start, end, value}, credential{kind: urlKind}, len(value) >= shortestInURL && !isDefault && !isCode(value)
 	}
 	if p.ID == kubernetesKind {
 		value = strings.Trim(value[strings.LastIndexAny(value, ": \t\n")+1:], `"'`)

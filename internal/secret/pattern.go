@@ -29,7 +29,38 @@ const (
 	anyEnd    = `(?:[^\w+/=-]|$)`
 )
 
-// pattern is one gitleaks rule. It is compiled when its keyword is first seen.
+// urlPassword is Assay's own rule, since gitleaks has none. It is tried on what [userInfo] returns.
+func urlPassword() *pattern {
+	return &pattern{
+		ID: urlKind, Regex: `^:[\\/]+[^:\[]*:(.+)@$`, Keywords: []string{"://", `:\/\/`},
+		Allowlists: []allowlist{{Regexes: []string{
+			// A template, a variable or a format's verb.
+			`\{.*\}|<.*>|^\[.*\]$|^\$\w+$|^%(?:[sv]|\d\$s|\(\w+\)s|\w+%)$|^[A-Z]+(?:_[A-Z]+)+$|^__\w+__$`,
+			// A port, and an address further on.
+			`^\d{1,5}[?#,;|&)]`,
+			`(?i)^[x*.…•_-]+$|example|placeholder|redacted|change[_-]?(?:me|it)|^x-oauth-basic$`,
+			`(?i)^(?:(?:my|your|the|some|db|user|admin|root|test|fake|dummy|sample|foo|bar|api|access|key|here|pass|password|passwd|pwd|secret|token)[_.-]?)+(?:1|123)?$`,
+		}}},
+	}
+}
+
+// userInfo returns text, which starts at a URL's "://", up to the "@" before its host. It
+// is empty for most URLs, which so cost no search.
+func userInfo(text string) string {
+	start, end := len(text)-len(strings.TrimLeft(text[1:], `\/`)), 0
+	for at := start; at < min(len(text), longWindow) && text[at] > ' ' && strings.IndexByte("/\\\"'`", text[at]) < 0; at++ {
+		// An image's tag stands before "@" and its digest.
+		if text[at] == '@' && !strings.HasPrefix(text[at:], "@sha256:") {
+			end = at + 1
+		}
+	}
+	if end == 0 || !strings.Contains(text[start:end], ":") {
+		return ""
+	}
+	return text[:end]
+}
+
+// pattern is one rule. It is compiled when its keyword is first seen.
 type pattern struct {
 	ID          string
 	Regex       string
@@ -53,7 +84,7 @@ type allowlist struct {
 	compiled func() *gitleaks.Allowlist
 }
 
-// catalogue is gitleaks's default configuration, less its lists of paths.
+// catalogue is gitleaks's default configuration, less its lists of paths, and [urlPassword].
 type catalogue struct {
 	Allowlist allowlist
 	Rules     []*pattern
@@ -75,6 +106,7 @@ var loadCatalogue = sync.OnceValues(func() (*catalogue, error) {
 		return nil, fmt.Errorf("reading the built-in credential rules: %w", err)
 	}
 	c.Allowlist.prepare()
+	c.Rules = append(c.Rules, urlPassword())
 	for i, p := range c.Rules {
 		// The gitleaks rule for keys would mask any code put between two PEM lines.
 		if p.Regex == "" || p.ID == privateKeyKind {

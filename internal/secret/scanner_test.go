@@ -367,6 +367,7 @@ func BenchmarkHostileLine(b *testing.B) {
 	shapes := map[string]func(i int) string{
 		"keywords": func(int) string { return "key=" + "s.sk.ey.api-1234 " },
 		"one-run":  func(int) string { return "keykeykey1" },
+		"urls":     func(int) string { return "https://a.b/c:d@e " },
 		"headers":  func(int) string { return armour("BEGIN") },
 		"tokens":   func(i int) string { return githubToken(uint64(i)) + strings.Repeat(" ", 400) },
 	}

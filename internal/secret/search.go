@@ -55,8 +55,8 @@ type search struct {
 	// ofBase holds the values that the base's own text gives away. It grows while onBase is set.
 	ofBase map[string]bool
 	onBase bool
-	// A doubtful value made of words may be a name that code uses, so the Masker is
-	// not taught it. wordy holds the places of such values in the text being scanned,
+	// A doubtful value that is short or made of words may be a name that code uses, so the
+	// Masker is not taught it. wordy holds the places of such values in the text being scanned,
 	// and pinned those in every line that has one.
 	wordy  []span
 	pinned map[string][]span
@@ -85,6 +85,12 @@ func (s *search) tryRules(ctx context.Context, path, text string) error {
 	for at := range outsideBlobs(text) {
 		for _, k := range s.rules.keywords[keywordSlot(lower[at], lower[at+1])] {
 			if !strings.HasPrefix(lower[at:], k.text) || len(k.text) == 2 && !startsToken(lower[at:]) {
+				continue
+			}
+			if s.rules.Rules[k.rule].ID == urlKind {
+				if err := s.try(ctx, path, text, window{k.rule, at, at + len(userInfo(text[at:]))}); err != nil {
+					return err
+				}
 				continue
 			}
 			last, seen := open[k.rule]
@@ -166,7 +172,7 @@ func statementEnd(text string) int {
 func (s *search) try(ctx context.Context, path, text string, w window) error {
 	p := s.rules.Rules[w.rule]
 	part := text[w.start:w.end]
-	if p.named && p.Path == "" && !holdsValue(part) || p.Path != "" && !p.path().MatchString(path) {
+	if part == "" || p.named && p.Path == "" && !holdsValue(part) || p.Path != "" && !p.path().MatchString(path) {
 		return nil
 	}
 	if err := s.spend(ctx, len(part)); err != nil {
@@ -183,7 +189,7 @@ func (s *search) try(ctx context.Context, path, text string, w window) error {
 		if err := s.keep(at.value, c); err != nil {
 			return err
 		}
-		if c.confidence == Possible && isWordy(at.value) {
+		if c.confidence == Possible && (len(at.value) < shortest || isWordy(at.value)) {
 			s.wordy = append(s.wordy, at.moved(w.start))
 		} else {
 			s.masker.Add(at.value)
