@@ -66,6 +66,19 @@ func TestMeasuresContextWithNoModel(t *testing.T) {
 	}
 }
 
+func TestContextIsThatOfTheCallWithTheLabelledLines(t *testing.T) {
+	gittest.Isolate(t)
+	const lines = 3000
+	repo := gittest.New(t)
+	c := Case{ID: "split", File: "a b.txt", Lines: Lines{lines, lines}}
+	c.Parent = repo.Commit("start", gittest.Files{"other.txt": "x\n"})
+	c.Introducing = repo.Commit("grow", gittest.Files{c.File: strings.Repeat(strings.Repeat("- ", 40)+"\n", lines)})
+	c.Needs = []Place{{c.File, Lines{1, 2}}, {c.File, Lines{lines - 1, lines}}}
+	if _, text := replay(t, config.Env{}, Clones{Dir: repo.Dir}, c); !strings.Contains(text, "1 of 2") || !strings.Contains(text, "missed a b.txt:1-2") {
+		t.Error(text)
+	}
+}
+
 func TestACaseThatCannotRunIsAnError(t *testing.T) {
 	clones, good := history(t)
 	for want, spoil := range map[string]func(*Case){
@@ -73,6 +86,8 @@ func TestACaseThatCannotRunIsAnError(t *testing.T) {
 		"unknown revision":     func(c *Case) { c.Parent = "abcdef12" },
 		"does not come before": func(c *Case) { c.Parent, c.Introducing = c.Introducing, c.Parent },
 		"does not touch b.py":  func(c *Case) { c.File = "b.py" },
+		"a.py:9-9 is over 3":   func(c *Case) { c.Lines = Lines{9, 9} },
+		"a.py:20-21 is over 3": func(c *Case) { c.AlsoAt = []Place{{"a.py", Lines{20, 21}}} },
 		"past the end":         func(c *Case) { c.Needs = []Place{{"b.py", Lines{1, 3}}} },
 	} {
 		bad := good
@@ -86,7 +101,7 @@ func TestACaseThatCannotRunIsAnError(t *testing.T) {
 func TestMeasuresAModelUnderOneCeiling(t *testing.T) {
 	clones, near := history(t)
 	far := near
-	far.Lines = Lines{6, 6}
+	far.Lines = Lines{8, 8}
 	server := modeltest.New(t, func(request modeltest.Request) modeltest.Reply {
 		if strings.Contains(request.System+request.Prompt, "FUTURE") {
 			t.Error("the model saw later history")
@@ -96,7 +111,7 @@ func TestMeasuresAModelUnderOneCeiling(t *testing.T) {
 	})
 	env := config.Env{"ASSAY_MODEL": "m", "ASSAY_MODEL_URL": server.URL, "ASSAY_MODE": "quick"}
 	results, text := replay(t, env, clones, near, far)
-	for _, want := range []string{"1 of 2 (50%)", "Always zero", "missed a.py:6-6", "Findings per case: 1.0", "10000 in, 200 out"} {
+	for _, want := range []string{"1 of 2 (50%)", "Always zero", "missed a.py:8-8", "Findings per case: 1.0", "10000 in, 200 out"} {
 		if !strings.Contains(text, want) || results.Total.Errors > 0 {
 			t.Errorf("want %q in:\n%s", want, text)
 		}
@@ -125,7 +140,9 @@ func TestWhereAFindingCounts(t *testing.T) {
 		{report.Finding{Path: "b", Line: 25, Side: report.Base}, 1},
 	} {
 		var o Outcome
-		if o.scoreFindings(c, []report.Finding{test.finding}, change); o.Found != test.found {
+		test.finding.Source = report.FromModel
+		byRule := report.Finding{Source: report.FromRule, Path: "a", Line: 10}
+		if o.scoreFindings(c, []report.Finding{byRule, test.finding}, change); o.Found != test.found || o.Findings != 1 {
 			t.Errorf("%+v counted %d times", test.finding, o.Found)
 		}
 	}

@@ -1,10 +1,14 @@
 package eval
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"assay/internal/diff"
+	"assay/internal/evidence"
 	"assay/internal/report"
 )
 
@@ -12,6 +16,8 @@ import (
 const toleranceLines = 3
 
 func (o *Outcome) scoreFindings(c Case, findings []report.Finding, change []*diff.File) {
+	// A rule finds the same whatever the model.
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool { return f.Source != report.FromModel })
 	o.Findings, o.Wanted = len(findings), 1
 	for _, finding := range findings {
 		first, last := finding.Line, max(finding.Line, finding.EndLine)
@@ -54,22 +60,74 @@ func atHead(change []*diff.File, path string, old int) int {
 	return old + shift
 }
 
-// scoreContext looks at the first prompt that holds the labelled file.
+// scoreContext looks at the first prompt that holds most of the labelled lines.
 func (o *Outcome) scoreContext(c Case, r *report.Report) error {
-	i := slices.IndexFunc(r.Preview.Calls, func(call report.PlannedCall) bool { return slices.Contains(call.Paths, c.File) })
-	if i < 0 {
+	var call *report.PlannedCall
+	var shown []report.Range
+	best := math.MinInt
+	for _, candidate := range r.Preview.Calls {
+		if !slices.Contains(candidate.Paths, c.File) {
+			continue
+		}
+		hunks, err := hunksIn(candidate)
+		if err != nil {
+			return err
+		}
+		if lines := overlap(hunks, c.anchors()[0]); lines > best {
+			call, shown, best = &candidate, slices.Concat(hunks, candidate.Context), lines
+		}
+	}
+	if call == nil {
 		return fmt.Errorf("no prompt would hold %s; run `assay review --dry-run` on the change to see why", c.File)
 	}
-	call := r.Preview.Calls[i]
 	o.PromptTokens, o.Wanted = call.EstimatedTokens, len(c.Needs)
 	for _, need := range c.Needs {
-		if holds(call.Context, need) {
+		if holds(shown, need) {
 			o.Found++
 		} else {
 			o.Missed = append(o.Missed, need.String())
 		}
 	}
 	return nil
+}
+
+// hunksIn reads a call's hunks back from its prompt, since a large file is split among calls.
+func hunksIn(call report.PlannedCall) (ranges []report.Range, err error) {
+	for _, path := range call.Paths {
+		for _, piece := range strings.Split("\n"+call.Prompt, "\nFile "+evidence.QuotePath(path)+" (")[1:] {
+			_, patch, _ := strings.Cut(piece, "\n")
+			hunks, _, err := diff.ParseHunks(patch)
+			if err != nil {
+				return nil, fmt.Errorf("read the prompt's diff of %s: %w", path, err)
+			}
+			ranges = append(ranges, headRanges(path, hunks)...)
+		}
+	}
+	return ranges, nil
+}
+
+func headRanges(path string, hunks []diff.Hunk) (ranges []report.Range) {
+	for _, hunk := range hunks {
+		r := report.Range{Path: path}
+		for _, line := range hunk.Lines {
+			r.Line, r.EndLine = cmp.Or(r.Line, line.New), max(r.EndLine, line.New)
+		}
+		if r.Line > 0 {
+			ranges = append(ranges, r)
+		}
+	}
+	return ranges
+}
+
+// overlap is the most lines of a place that one range holds. Below 0, it counts the lines between them.
+func overlap(ranges []report.Range, p Place) int {
+	most := math.MinInt + 1
+	for _, r := range ranges {
+		if r.Path == p.Path {
+			most = max(most, min(r.EndLine, p.Lines[1])-max(r.Line, p.Lines[0])+1)
+		}
+	}
+	return most
 }
 
 func holds(ranges []report.Range, need Place) bool {

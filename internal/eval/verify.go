@@ -52,6 +52,11 @@ func (c Case) verify(ctx context.Context, dir string) ([]*diff.File, error) {
 			return nil, fmt.Errorf("%s is past the end of the file, which has %d lines", place, lines)
 		}
 	}
+	for _, place := range c.anchors() {
+		if !slices.ContainsFunc(files, func(file *diff.File) bool { return overlap(headRanges(file.Path, file.Hunks), place) > -toleranceLines }) {
+			return nil, fmt.Errorf("%s is over %d lines from any hunk; label the changed lines, as numbered at the introducing commit", place, toleranceLines)
+		}
+	}
 	return files, nil
 }
 
