@@ -1,7 +1,7 @@
 name: Assay
 description: Review a pull request, including a stranger's, behind a gate that fails closed.
 
-# Each input is the host setting of that name in docs/settings.md. An empty one is
+# Each input but `plan` is the host setting of that name in docs/settings.md. An empty one is
 # not given, so the job's own variables and Assay's defaults still apply.
 inputs:
   model:
@@ -56,6 +56,16 @@ inputs:
     description: A cap on all the tokens that one pull request spends.
   max_cost_per_pr:
     description: The same cap in US dollars. It needs prices.
+  artifact_path:
+    description: A file that an earlier step made, such as a test log, for the model to read.
+  artifact_instructions:
+    description: What the model should do with that file.
+  patches:
+    description: Set to true to let a review propose patches, each of which waits for a person's /apply.
+  save_plan:
+    description: A file to save the plan in, so that another job can publish it.
+  plan:
+    description: A saved plan's file. The step then publishes it, and calls no model.
   warrants_only:
     description: Set to true to check sealed claims and nothing else. Implied by any input of dorian's in a job with no model.
   checker_trust:
@@ -83,6 +93,9 @@ outputs:
   report:
     description: The path of report.json, if there is a report. report.md and report.sarif lie beside it.
     value: ${{ steps.review.outputs.report }}
+  review:
+    description: The review as one line of JSON in PR-Agent's form, if there was one. Its strings are untrusted.
+    value: ${{ steps.review.outputs.review }}
 
 runs:
   using: composite
@@ -98,6 +111,7 @@ runs:
       run: exec bash "$GITHUB_ACTION_PATH/action/run.sh" "$PROGRAM"
       env:
         PROGRAM: ${{ steps.build.outputs.program }}
+        SAVED_PLAN: ${{ inputs.plan }}
         WORKFLOW_TOKEN: ${{ github.token }}
         ASSAY_INPUT_MODEL: ${{ inputs.model }}
         ASSAY_INPUT_MODEL_URL: ${{ inputs.model_url }}
@@ -125,6 +139,10 @@ runs:
         ASSAY_INPUT_MAX_COST_PER_RUN: ${{ inputs.max_cost_per_run }}
         ASSAY_INPUT_MAX_TOKENS_PER_PR: ${{ inputs.max_tokens_per_pr }}
         ASSAY_INPUT_MAX_COST_PER_PR: ${{ inputs.max_cost_per_pr }}
+        ASSAY_INPUT_ARTIFACT_PATH: ${{ inputs.artifact_path }}
+        ASSAY_INPUT_ARTIFACT_INSTRUCTIONS: ${{ inputs.artifact_instructions }}
+        ASSAY_INPUT_PATCHES: ${{ inputs.patches }}
+        ASSAY_INPUT_SAVE_PLAN: ${{ inputs.save_plan }}
         ASSAY_INPUT_WARRANTS_ONLY: ${{ inputs.warrants_only }}
         ASSAY_INPUT_CHECKER_TRUST: ${{ inputs.checker_trust }}
         ASSAY_INPUT_CHECKER_SOURCE: ${{ inputs.checker_source }}

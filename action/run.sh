@@ -14,4 +14,8 @@ done
 export GITHUB_TOKEN=${GITHUB_TOKEN:-${WORKFLOW_TOKEN-}}
 unset WORKFLOW_TOKEN
 
+# Bash hands on names that it cannot use itself, such as PR-Agent's config.model. Dash would drop them.
+if [[ ${SAVED_PLAN-} == *[![:space:]]* ]]; then
+  exec "$1" publish -- "$SAVED_PLAN"
+fi
 exec "$1" action

@@ -20,14 +20,18 @@ import (
 const summaryLength = 250_000
 
 func (j Job) report(result run.Result, failure error) error {
-	verdict, reportFile := "none", ""
+	others, err := j.showOutputs(result.Outputs)
+	verdict, reportFile, review := "none", "", ""
 	var summary safetext.Markdown
-	var err error
-	switch {
-	case result.Report != nil:
-		verdict, summary = string(result.Report.Verdict), render.Summary(result.Report, summaryLength)
-		reportFile, err = j.saveReport(result.Report)
-		err = errors.Join(err, render.Write(j.Out, render.Text, result.Report, render.Options{}), j.annotate(result.Report))
+	switch r := result.Report; {
+	case r != nil:
+		var saveErr, reviewErr error
+		verdict, summary = string(r.Verdict), render.Summary(r, summaryLength-others.Len())
+		reportFile, saveErr = j.saveReport(r)
+		if r.Denial == "" {
+			review, reviewErr = render.LegacyOutput(r)
+		}
+		err = errors.Join(err, saveErr, reviewErr, render.Write(j.Out, render.Text, r, render.Options{}), j.annotate(r))
 	case failure != nil:
 		verdict = string(report.Incomplete)
 		summary = safetext.Paragraph(safetext.Text("Assay could not review this: " + j.Runner.Masker.Mask(failure.Error())))
@@ -35,8 +39,27 @@ func (j Job) report(result run.Result, failure error) error {
 		summary = safetext.Paragraph(safetext.Code(result.Decision.OverriddenBy), safetext.Text(" overrode the check for this commit."))
 	}
 
-	outputs := fmt.Sprintf("verdict=%s\nconclusion=%s\nreport=%s\n", verdict, result.Conclusion, reportFile)
-	return errors.Join(err, appendTo(j.CI.OutputFile, outputs), appendTo(j.CI.SummaryFile, summary.String()))
+	outputs := fmt.Sprintf("verdict=%s\nconclusion=%s\nreport=%s\nreview=%s\n", verdict, result.Conclusion, reportFile, review)
+	return errors.Join(err, appendTo(j.CI.OutputFile, outputs), appendTo(j.CI.SummaryFile, safetext.Join(summary, others).String()))
+}
+
+// showOutputs logs what the other commands made, and returns it for the summary, of which it may take half.
+func (j Job) showOutputs(outputs []run.Output) (summary safetext.Markdown, err error) {
+	for _, output := range outputs {
+		name := "/" + string(output.Report.Command)
+		_, writeErr := fmt.Fprint(j.Out, safetext.Terminal(name+"\n"+strings.TrimSuffix(output.Text, "\n")+"\n\n"))
+		err = cmp.Or(err, writeErr)
+
+		body := output.Markdown
+		if body.Len() == 0 {
+			body = render.Footer(output.Report, summaryLength/10)
+		}
+		if summary.Len()+body.Len() > summaryLength/2 {
+			body = safetext.Trusted("This is too long for the summary. The job's log has it.")
+		}
+		summary = safetext.Join(summary, safetext.Heading(1, safetext.Code(name)), body)
+	}
+	return summary, err
 }
 
 // saveReport returns the JSON file's name, or none outside a runner.

@@ -160,6 +160,43 @@ func TestActRunsAJobThatWasWrittenForCora(t *testing.T) {
 	}
 }
 
+func TestActRunsAStepThatWasWrittenForPRAgent(t *testing.T) {
+	t.Parallel()
+	hub, model := githubtest.New(t, gittest.Files{"README": "demo\n"}), actModel(t)
+	pr, opened := hub.Open(hub.User("maintainer", githubtest.Write, "MEMBER"), githubtest.Proposal{Files: actChange})
+	workflow := workflowOf(`
+- id: assay
+  uses: ` + pinnedAction + `
+  env:
+    OPENAI_KEY: ${{ secrets.OPENAI_KEY }}
+    GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
+    OPENAI__API_BASE: ` + model.URL + `
+    config.model: openai/dotted
+    github_action_config.auto_describe: "false"
+    github_action_config.auto_review: "true"
+    github_action_config.auto_improve: "false"
+- if: ${{ !cancelled() }}
+  env:
+    REVIEW: ${{ fromJSON(steps.assay.outputs.review).key_issues_to_review[0].issue_header }}; ${{ fromJSON(steps.assay.outputs.review).relevant_tests }}
+  run: 'echo "shown: $REVIEW"'`)
+
+	log, _ := actJob{
+		hub: hub, event: opened, workflow: workflow, flags: []string{"--secret=OPENAI_KEY=their-models-key"},
+		// Were the address lost, the call would still stay on this machine.
+		env: []string{"HTTPS_PROXY=" + model.URL},
+	}.withAction(t).run(t)
+
+	if shown := shownBy(log); !slices.Equal(shown, []string{"The refund is added; No"}) {
+		t.Fatalf("outputs: %q\n%s", shown, log)
+	}
+	if calls := model.Requests(); len(calls) != 1 || calls[0].Model != "dotted" || calls[0].Key != "their-models-key" {
+		t.Errorf("the model got %d calls\n%s", len(calls), log)
+	}
+	if posted := pr.Comments(hub.Actions); len(posted) != 1 || !strings.Contains(posted[0].Body, "<!-- pr-agent:review:full -->") {
+		t.Errorf("comments: %+v", posted)
+	}
+}
+
 // act has no queues, so each job prints the group that it would join, and whether it would cancel it.
 func TestActStartsTheDocumentedJobsOnlyWhenAskedAndQueuesEachPersonApart(t *testing.T) {
 	t.Parallel()
@@ -185,6 +222,11 @@ func TestActStartsTheDocumentedJobsOnlyWhenAskedAndQueuesEachPersonApart(t *test
 		{"a stranger's command", fork.Comment(stranger, "/review"), "^assay-1-stranger false$"},
 		{"a maintainer's command", fork.Comment(maintainer, "/Assay review"), "^assay-1-maintainer false$"},
 		{"a command on the diff", fork.CommentOnLine(maintainer, "pay.py", 1, "/review"), "^assay-1-maintainer false$"},
+		{"a dismissal", fork.Comment(maintainer, "/dismiss 3f9a1c07"), "^assay-1-maintainer false$"},
+		{"another command", fork.Comment(maintainer, "/describe"), `^assay-1-maintainer-\d+ false$`},
+		{"an approval", fork.Comment(maintainer, "/assay apply 3f9a1c07"), `^assay-1-maintainer-\d+ false$`},
+		{"a question on the diff", fork.CommentOnLine(maintainer, "pay.py", 1, "/ask why?"), `^assay-1-maintainer-\d+ false$`},
+		{"a command on an issue", altered(fork.Comment(maintainer, "/help"), `"pull_request":`, `"other":`), skipped},
 		{"another comment", fork.Comment(maintainer, "See /review"), skipped},
 		{"the approval label", fork.Label(maintainer, "assay:approved"), "^assay-1-maintainer false$"},
 		{"another label", fork.Label(maintainer, "bug"), skipped},
@@ -313,6 +355,17 @@ func TestTheActionBecomesAssayAndOverridesOnlyWhatItWasGiven(t *testing.T) {
 		got, process := r.run("run.sh", append(env, "GITHUB_TOKEN="+jobsToken)...)
 		if want := fmt.Sprintf("%d action input never kept %s [] two\nlines=*\n", process.Pid(), wantToken); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestTheActionPublishesAPlanWhenGivenOne(t *testing.T) {
+	t.Parallel()
+	r := newScriptRunner(t)
+	r.install("assay", `printf '[%s]' "$@"`)
+	for plan, want := range map[string]string{"": "[action]", " \n": "[action]", "--my plan*": "[publish][--][--my plan*]"} {
+		if got, _ := r.run("run.sh", "SAVED_PLAN="+plan); got != want {
+			t.Errorf("the plan %q gave %s", plan, got)
 		}
 	}
 }

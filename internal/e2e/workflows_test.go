@@ -192,10 +192,13 @@ func TestEachInputOfTheActionIsASettingAndReachesIt(t *testing.T) {
 	settings := config.Settings{Host: host}.Effective()
 	want := map[string]string{"PROGRAM": "${{ steps.build.outputs.program }}", "WORKFLOW_TOKEN": "${{ github.token }}"}
 	for name, input := range action.Inputs {
-		want["ASSAY_INPUT_"+strings.ToUpper(name)] = "${{ inputs." + name + " }}"
-		if !slices.ContainsFunc(settings, func(s config.Effective) bool { return s.Key == name }) {
+		variable := "ASSAY_INPUT_" + strings.ToUpper(name)
+		if name == "plan" {
+			variable = "SAVED_PLAN"
+		} else if !slices.ContainsFunc(settings, func(s config.Effective) bool { return s.Key == name }) {
 			t.Errorf("the input %s is no setting", name)
 		}
+		want[variable] = "${{ inputs." + name + " }}"
 		if input.Default != "" {
 			t.Errorf("the input %s has a default, which would outrank the job's variables", name)
 		}

@@ -37,9 +37,8 @@ func Compute(r *report.Report, change *diff.Change, options config.ReviewOptions
 		})}
 	}
 
-	r.Assessment = &a
-	if r.Denial != "" || a.Effort == nil && a.Tests == nil && a.Security == nil && len(a.Tickets) == 0 {
-		r.Assessment = nil
+	if r.Assessment = &a; r.Denial != "" {
+		r.Assessment = &report.Assessment{}
 	}
 }
 

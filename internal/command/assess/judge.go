@@ -103,7 +103,7 @@ func (j *judging) judge(ctx context.Context) error {
 	for i, result := range addUp(j.job.Change, parts, len(requirements), j.session.Report.Complete()) {
 		ticket := &j.tickets[requirements[i].ticket]
 		result.Text, result.Path = requirements[i].text, j.session.Clean(result.Path, textBytes)
-		ticket.Requirements = append(ticket.Requirements, result)
+		ticket.Requirements, ticket.Head = append(ticket.Requirements, result), j.job.Subject.Head
 	}
 	j.excuseRest(noRequirement)
 	return nil

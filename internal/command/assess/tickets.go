@@ -140,7 +140,7 @@ func (j *judging) admit(ticket *report.Ticket, thread background.Thread, err err
 		ticket.Reason = j.session.Clean(err.Error(), noteBytes)
 		return
 	}
-	ticket.Title, ticket.Head = j.session.Clean(thread.Title, textBytes), j.job.Subject.Head
+	ticket.Title = j.session.Clean(thread.Title, textBytes)
 	text := fmt.Sprintf("Issue %d: %s", ticket.Number, j.session.Clean(thread.Title+"\n\n"+thread.Body, issueBytes))
 	for _, post := range thread.Posts {
 		text += "\n\nA maintainer added: " + j.session.Clean(post.Body, commentBytes)

@@ -23,10 +23,10 @@ func LegacyReview(r *report.Report, incremental bool) (opening, closing safetext
 	// Scripts hold a merge for as long as a finding is active, so those go last.
 	const most = 60
 	sizes := []legacySize{{most, 20, 20, 400}, {most, 20, 20, 0}, {most, 0, 3, 0}}
-	for active := most; active >= 0; active-- {
+	for active := min(most, len(r.Findings)); active > 0; active = active * 3 / 4 {
 		sizes = append(sizes, legacySize{active: active})
 	}
-	for _, size := range sizes {
+	for _, size := range append(sizes, legacySize{}) {
 		if closing = size.marker(r); opening.Len()+closing.Len() <= LegacyRoom {
 			break
 		}
