@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	manual     = "The manual is in the `docs` folder of Assay's source; start with `docs/commands.md`."
+	closing = "Some commands take `--key=value` arguments; a wrong one gets a reply that lists those allowed. " +
+		"The manual is in the `docs` folder of Assay's source; start with `docs/commands.md`."
 	noQuestion = "`/help` answers no questions. To ask about this change, use `/ask`."
 )
 
@@ -66,7 +67,7 @@ func (l listing) post(r *report.Report, view command.View) command.Post {
 		safetext.Trusted("## Assay's commands"),
 		safetext.Paragraph(safetext.Text(opening(r))),
 		safetext.Table([]safetext.Inline{safetext.Text("Comment"), safetext.Text("What it does")}, rows...),
-		safetext.Paragraph(safetext.Text(manual)),
+		safetext.Paragraph(safetext.Text(closing)),
 		view.Footer,
 	)}
 }
@@ -77,7 +78,7 @@ func (l listing) text(r *report.Report, _ command.View) string {
 	for _, e := range l {
 		fmt.Fprintf(&out, "  %-22s %s\n", e.usage, e.purpose)
 	}
-	return out.String() + "\n" + manual + "\n"
+	return out.String() + "\n" + closing + "\n"
 }
 
 func opening(r *report.Report) string {

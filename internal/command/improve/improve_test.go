@@ -92,7 +92,7 @@ func TestEachSuggestionAppliesExactlyOrIsDropped(t *testing.T) {
 		{path: "leak.txt", head: "a\n", quote: "a", with: "ghp_" + "Qw8eR2tY6uI0oP4aS7dF1gH5jK9lZ3xC6vBn", want: "its lines hold a credential"},
 		{
 			path: "far.txt", base: "far = ghp_" + "Mn4bV7cX1zL5kJ9hG3fD6sA0pO8iU2yT5rEw\n" + numbered(9), head: "far = ghp_" + "Mn4bV7cX1zL5kJ9hG3fD6sA0pO8iU2yT5rEw\n" + numbered(10),
-			quote: "far =", with: "near =", want: "its lines hold a credential",
+			quote: "ghp_", with: "", want: "its lines hold a credential",
 		},
 		{path: "hidden.txt", head: "a\n", quote: "a", with: "a\u202e", want: "its lines hold an invisible"},
 		{path: "latin.txt", head: "one caf\xe9 and more plain words\n", quote: "one", with: "two", want: "its lines hold an invisible"},
