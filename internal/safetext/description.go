@@ -29,7 +29,7 @@ const (
 	typedPrefix  = "pr_agent:"
 
 	// maxPlaces bounds the sections, and the typed markers, that are looked at. Each costs a parse.
-	maxPlaces = 12
+	maxPlaces = 6
 )
 
 var (
@@ -131,6 +131,10 @@ func (l Layout) Marked() Frame {
 	read := func(text string) {
 		done := 0
 		for _, at := range typedMarker.FindAllStringSubmatchIndex(text, maxPlaces) {
+			// Filling the last marker of a line would free the one before it for the next run.
+			if lead := text[:at[2]]; strings.Contains(lead[strings.LastIndex(lead, "\n")+1:], typedPrefix) {
+				continue
+			}
 			part := DiagramPart
 			if at[4] >= 0 {
 				part = Part(text[at[4]:at[5]])

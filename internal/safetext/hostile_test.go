@@ -39,6 +39,8 @@ func pieces(a, b string) map[string]Markdown {
 		"list":       Join(List([]Inline{Text(a)}, []Inline{Code(b), Text(a)}), CodeBlock("", b)),
 		"table":      Table([]Inline{Text(a), Code(b)}, []Inline{Code(a), Text(b)}),
 		"code block": Join(Prose(a), CodeBlock(a, b), Prose(b)),
+		"fold":       Fold(a+b, Prose(b)),
+		"quote":      Join(Quote(Join(Trusted("quoted"), Prose(a), CodeBlock("", b))), Prose(b)),
 		"details":    Details("More", 1, Join(CodeBlock("go", a), Prose(b))),
 	}
 }

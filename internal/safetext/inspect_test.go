@@ -32,7 +32,7 @@ func toHTML(source string) string {
 
 var (
 	rawFault       = regexp.MustCompile(`(?m)\r|^/|^@|^[\s\pZ]*::|##\[|##vso\[|<!--`)
-	ownHTML        = regexp.MustCompile(`^(<details>\n<summary>More \(\d+\)</summary>|</details>)\n$`)
+	ownHTML        = regexp.MustCompile(`^(<details>\n<summary>([^<>\n]|<code>[^<>\n]*</code>)*</summary>|</details>)\n$`)
 	codeElement    = regexp.MustCompile(`(?s)<code[^>]*>.*?</code>`)
 	activeLanguage = regexp.MustCompile(`(?i)^(mermaid|math|suggestion|geojson|topojson|stl|plantuml|glql)|[^a-z]`)
 	tag            = regexp.MustCompile(`<[^>]*>`)
@@ -92,6 +92,10 @@ func treeFault(source []byte) (found string) {
 		case *ast.FencedCodeBlock:
 			if language := string(node.Language(source)); activeLanguage.MatchString(language) {
 				found = "a block of " + language
+			}
+		case *ast.Blockquote:
+			if !bytes.HasPrefix(source, []byte("> quoted\n")) || node.PreviousSibling() != nil || node.Parent().Kind() != ast.KindDocument {
+				found = "a quotation"
 			}
 		case *ast.HTMLBlock:
 			if !ownHTML.Match(node.Lines().Value(source)) {

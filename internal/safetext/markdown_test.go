@@ -95,3 +95,31 @@ func TestVerbatim(t *testing.T) {
 		}
 	}
 }
+
+func TestNumberStandsAlone(t *testing.T) {
+	for want, line := range map[string]Markdown{
+		"Opened #12.":     Paragraph(Text("Opened "), Number(12), Text(".")),
+		"org/repo #12 3":  Paragraph(Text("org/repo"), Number(12), Text("3")),
+		"(#12) and `#13`": Paragraph(Text("("), Number(12), Text(") and #13")),
+	} {
+		if line.String() != want {
+			t.Errorf("got %q, want %q", line, want)
+		}
+	}
+}
+
+func TestPostedChangesOnlyTheNamedMarkers(t *testing.T) {
+	kept := Join(Marker("assay:keep", []byte("k")), Prose("a @b\n```\n/merge\n```"), Details("More", 1, Prose("c")))
+	body := Join(Marker("assay:memory", []byte("m")), kept, Marker("assay:state", []byte("s"))).String()
+	for _, stored := range []string{body, strings.ReplaceAll(body, "\n", "\r\n")} {
+		if got := Posted(stored, "assay:state", "assay:memory"); got != kept {
+			t.Errorf("got:\n%s\nwant:\n%s", got, kept)
+		}
+	}
+	for _, edited := range []string{"/merge", "a\r/merge", "```\na", "<!-- assay:state x", "<!-- assay:state a -->/merge", "<!-- assay:<!-- assay:state a -->state b -->"} {
+		if got := Posted(edited, "assay:state").String(); !closed(got) ||
+			strings.Contains(got, "\r") || strings.Contains("\n"+got, "\n/") || strings.Contains(got, MarkerStart("assay:state")) {
+			t.Errorf("%q became %q", edited, got)
+		}
+	}
+}

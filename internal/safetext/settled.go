@@ -24,7 +24,7 @@ var (
 	frontMatter  = regexp.MustCompile(`\A\x{FEFF}?\s*(---|\+\+\+|;;;)`)
 	gitlabFences = []*regexp.Regexp{regexp.MustCompile(`(?m)^ *>>>+ *$`), regexp.MustCompile(`(?m)^ *\$\$ *$`)}
 
-	nesting = regexp.MustCompile(`(?m)^[-+*>0-9.) \t]{200}`)
+	nesting = regexp.MustCompile(`(?m)^[-+*>0-9.) \t]{60}`)
 )
 
 // maxOpeners bounds the characters for each of which goldmark may search a whole paragraph.
@@ -48,12 +48,14 @@ func settled(before string) bool {
 	if err != nil {
 		return false
 	}
+	// An open table pushes the probe out in front of itself, so the probe must come last.
+	last := root
 	for node := range root.Descendants() {
-		if node.Type == html.TextNode && node.Data == probe {
-			return harmlessPath.MatchString(ancestry(node))
+		if strings.TrimSpace(node.Data) != "" {
+			last = node
 		}
 	}
-	return false
+	return last.Data == probe && harmlessPath.MatchString(ancestry(last))
 }
 
 // harmlessPath is the elements that may stand around the probe, innermost first.

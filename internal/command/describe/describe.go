@@ -20,7 +20,7 @@ import (
 // Command is /describe.
 var Command = command.Command{
 	Name: slash.Describe, Purpose: "Adds the change's type, a summary, a diagram and a walkthrough to its description.",
-	Run: run, Post: post, Text: text,
+	Light: true, Run: run, Post: post, Text: text,
 }
 
 var (

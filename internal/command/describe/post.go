@@ -81,6 +81,7 @@ func frameFor(current string, settings config.Commands) (safetext.Frame, error) 
 	if len(current) > utf8.UTFMax*forge.MaxBodyLength {
 		return safetext.Frame{}, errNoRoom
 	}
+	current = takenOver(current)
 	if settings.Describe.Markers {
 		frame := safetext.ReadLayout(current).Marked()
 		if len(frame.Parts()) == 0 {
@@ -89,17 +90,17 @@ func frameFor(current string, settings config.Commands) (safetext.Frame, error) 
 		return frame, nil
 	}
 	if !settings.LegacyMarkers {
-		return safetext.ReadLayout(takenOver(current)).Whole(safetext.Markdown{}), nil
+		return safetext.ReadLayout(current).Whole(safetext.Markdown{}), nil
 	}
-	return safetext.ReadLayout(withoutLegacyHeading(takenOver(current))).Whole(safetext.Trusted(legacyHeading)), nil
+	return safetext.ReadLayout(withoutLegacyHeading(current)).Whole(safetext.Trusted(legacyHeading)), nil
 }
 
 // takenOver leaves alone what Assay has described, since its section may have PR-Agent's headings.
 func takenOver(description string) string {
-	if safetext.ReadLayout(description).Described() {
-		return description
+	if authors := takeOver(description); authors != description && !safetext.ReadLayout(description).Described() {
+		return authors
 	}
-	return takeOver(description)
+	return description
 }
 
 // AuthorsText is a description less all that Assay or PR-Agent wrote in it, the markers that
