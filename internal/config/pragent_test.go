@@ -322,7 +322,7 @@ func TestEveryKeyOfPRAgentsActsOrIsNamedOnce(t *testing.T) {
 	const variables = "OPENAI_KEY=k\nARTIFACTS__ENABLE=true\nSKILLS__PATHS=/s\n"
 	state := func(s Settings) string {
 		s.chosen.from = nil
-		return fmt.Sprint(s.chosen.options.Commands, chosen{options: s.chosen.options}.effective(), s.chosen.useCustomLabels,
+		return fmt.Sprint(s.chosen.Commands, chosen{options: s.chosen.options}.effective(), s.chosen.useCustomLabels,
 			s.Model.Names(), s.Model.Timeout, s.Model.Temperature != nil, s.Model.ReasoningEffort, s.Model.ContextTokens, s.GitHub.API, s.Context, s.SettingsRepository(s.Repo))
 	}
 	plain := state(mustSettings(t, variables, nil))
@@ -374,11 +374,12 @@ func wantSameAfterMigrating(t *testing.T, content string) {
 	}
 	values := func(s Settings) string {
 		a := s.chosen.automatic
-		text := fmt.Sprint(s.Commands, s.Quiet, s.Skills, s.Repo.Siblings, a.commands, a.pushCommands)
+		var text strings.Builder
+		fmt.Fprint(&text, s.Commands, s.Quiet, s.Skills, s.Repo.Siblings, a.commands, a.pushCommands)
 		for _, o := range optionTable {
-			text += fmt.Sprintln(o.key, o.get(&s.chosen.options))
+			fmt.Fprintln(&text, o.key, o.get(&s.chosen.options))
 		}
-		return text
+		return text.String()
 	}
 	want := values(theirFile(t, content))
 	for _, variables := range []string{"", "OPENAI_KEY=k"} {

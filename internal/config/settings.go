@@ -53,7 +53,7 @@ func Combine(host Host, repo Repo) (Settings, error) {
 func (s *Settings) chooseOptions() {
 	files := slices.DeleteFunc(slices.Clone(s.Repo.layers), func(l layer) bool { return l.theirs && s.prAgent.skipFiles })
 	present := s.prAgent.present || slices.ContainsFunc(files, layer.isTheirs)
-	layers := slices.Concat([]layer{{choices: s.defaults}}, files, s.Host.layers)
+	layers := slices.Concat([]layer{{choices: s.defaults}}, files, s.layers)
 	if present {
 		layers = slices.Insert(layers, 0, prAgentDefaults)
 	}
@@ -67,7 +67,7 @@ func (s *Settings) chooseOptions() {
 			s.Notes = append(s.Notes, l.notes()...)
 		}
 	}
-	s.Notes = slices.Concat(s.Notes, s.chosen.notes(), s.Host.notes)
+	s.Notes = slices.Concat(s.Notes, s.chosen.notes(), s.notes)
 }
 
 // adopt records that the repository's value for key is the one in effect.

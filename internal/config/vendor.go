@@ -129,7 +129,7 @@ func (h *Host) namedVendor(vs variables) (v vendor, named bool, err error) {
 	case !known && m.URL == nil && !vs.has(openAI.addresses):
 		prefix, _, _ := strings.Cut(m.Name, "/")
 		return v, false, h.blame("model", fmt.Errorf(
-			"Assay cannot speak to %.40q; put an OpenAI-compatible gateway before it and set ASSAY_MODEL_URL, or use one of: %s", prefix, vendorNames()))
+			"%.40q is no service that Assay can speak to; put an OpenAI-compatible gateway before it and set ASSAY_MODEL_URL, or use one of: %s", prefix, vendorNames()))
 	case v.is(azure) && gateway.text != "", isAzure && v.is(openAI):
 		v = theirAzure
 	case gateway.text != "" && !v.is(openAI) && m.URL == nil && !vs.has(v.addresses):
