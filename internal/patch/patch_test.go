@@ -74,7 +74,9 @@ func TestRefusals(t *testing.T) {
 	head["changes"] = &fstest.MapFile{Data: []byte("one\n"), Mode: 0o755}
 	in := func(name string) report.Patch { return editing(edit(name, "one", "1")) }
 	with := func(text string) report.Patch { return editing(edit("a.txt", "one", text)) }
-	entry := func(name string, line int) report.Patch { return editing(report.Edit{Path: name, New: "new\n", Line: line}) }
+	entry := func(name string, line int) report.Patch {
+		return editing(report.Edit{Path: name, New: "new\n", Line: line})
+	}
 
 	for i, c := range []struct {
 		kind  Kind

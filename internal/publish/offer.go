@@ -99,7 +99,7 @@ func (p Planner) suggest(checked patch.Checked, proposed report.Patch, change *d
 	suggestions, rest := checked.Split(change, p.Style.MaxInline)
 	for i := range suggestions {
 		f := &suggestions[i]
-		f.Title, f.Body = cmp.Or(proposed.Title, untitled), proposed.Body
+		f.Severity, f.Title, f.Body = report.Concern, cmp.Or(proposed.Title, untitled), proposed.Body
 		if len(checked.Edits) > 1 {
 			f.Body += fmt.Sprintf("\n\nThis is one of a patch's %d edits, which may need each other.", len(checked.Edits))
 		}
@@ -115,7 +115,7 @@ func (at Venue) comment(checked patch.Checked, suggested int, o state.Offer) (bo
 	pr := at.PullRequest
 	body = safetext.Join(
 		safetext.Marker(offerMarker, []byte(o.ID)), safetext.Heading(2, safetext.Text("Proposed patch")),
-		safetext.Paragraph(safetext.Strong(safetext.Text(subject(o).String()))), safetext.Prose(o.Patch.Body), safetext.Prose(doubt(o.Patch)),
+		safetext.Paragraph(safetext.Code(subject(o).String())), safetext.Prose(o.Patch.Body), safetext.Prose(doubt(o.Patch)),
 		safetext.CodeBlock("diff", checked.Diff),
 	)
 	if suggested > 0 {

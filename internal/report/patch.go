@@ -3,7 +3,7 @@ package report
 // Patch is a change to the head that a model proposes. Nothing in it is trusted: the
 // package patch checks it wherever it is used.
 type Patch struct {
-	Title string `json:"title"`
+	Title string `json:"title,omitempty"`
 	Body  string `json:"body,omitempty"`
 	Edits []Edit `json:"edits"`
 	// Judgement is a second model's, and Objection its reason for disputing the patch.

@@ -71,7 +71,7 @@ func run(ctx context.Context, job command.Job) (*report.Report, error) {
 	if options.Commit {
 		var after string
 		_ = json.Unmarshal(got.After, &after) // Anything but text is no place.
-		proposed := report.Patch{Title: "Update the changelog", Edits: []report.Edit{log.insertion(s.Report.Summary, after)}}
+		proposed := log.adding(s.Report.Summary, after)
 		switch {
 		case unusable != nil:
 			err = errors.New("the changelog cannot be changed")

@@ -87,8 +87,8 @@ func (f file) place(after string) int {
 	return at
 }
 
-// insertion sets the entry apart with blank lines, unless it joins a list.
-func (f file) insertion(entry, after string) report.Edit {
+// adding sets the entry apart with blank lines, unless it joins a list.
+func (f file) adding(entry, after string) report.Patch {
 	at, lines := f.place(after), strings.Split(entry, "\n")
 	text := entry + "\n"
 	if at > 0 && strings.TrimSpace(f.lines[at-1]) != "" {
@@ -100,5 +100,5 @@ func (f file) insertion(entry, after string) report.Edit {
 	if at < len(f.lines) && (!listItem.MatchString(f.lines[at]) || !slices.ContainsFunc(lines, listItem.MatchString)) {
 		text += "\n"
 	}
-	return report.Edit{Path: f.path, Line: at + 1, New: text}
+	return report.Patch{Edits: []report.Edit{{Path: f.path, Line: at + 1, New: text}}}
 }
