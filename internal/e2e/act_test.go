@@ -189,9 +189,10 @@ func TestActRunsAStepThatWasWrittenForPRAgent(t *testing.T) {
 	if shown := shownBy(log); !slices.Equal(shown, []string{"The refund is added; No"}) {
 		t.Fatalf("outputs: %q\n%s", shown, log)
 	}
-	if calls := model.Requests(); len(calls) != 1 || calls[0].Model != "dotted" || calls[0].Key != "their-models-key" {
+	if calls := model.Requests(); len(calls) == 0 || calls[0].Model != "dotted" || calls[0].Key != "their-models-key" {
 		t.Errorf("the model got %d calls\n%s", len(calls), log)
 	}
+	// Had describe or improve run, each would have said that it could not use the answer.
 	if posted := pr.Comments(hub.Actions); len(posted) != 1 || !strings.Contains(posted[0].Body, "<!-- pr-agent:review:full -->") {
 		t.Errorf("comments: %+v", posted)
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"assay/internal/background"
 	"assay/internal/command"
@@ -141,9 +142,9 @@ func (j *judging) admit(ticket *report.Ticket, thread background.Thread, err err
 		return
 	}
 	ticket.Title = j.session.Clean(thread.Title, textBytes)
-	text := fmt.Sprintf("Issue %d: %s", ticket.Number, j.session.Clean(thread.Title+"\n\n"+thread.Body, issueBytes))
+	texts := []string{fmt.Sprintf("Issue %d: %s", ticket.Number, j.session.Clean(thread.Title+"\n\n"+thread.Body, issueBytes))}
 	for _, post := range thread.Posts {
-		text += "\n\nA maintainer added: " + j.session.Clean(post.Body, commentBytes)
+		texts = append(texts, "A maintainer added: "+j.session.Clean(post.Body, commentBytes))
 	}
-	j.issues = append(j.issues, reading.Block{Name: "ISSUE", Text: text})
+	j.issues = append(j.issues, reading.Block{Name: "ISSUE", Text: strings.Join(texts, "\n\n")})
 }
