@@ -38,6 +38,10 @@ func TestWholeKeepsTheAuthorsText(t *testing.T) {
 		"fence opened above":   {"```\na\n" + old, fresh + "\n\n```\na\n"},
 		"GitLab's quote":       {">>>\na", fresh + "\n\n>>>\na"},
 		"GitLab's maths":       {"$$\na", fresh + "\n\n$$\na"},
+		"tags in code":         {"`<a>` <b>x</b>\n```\n<a>\n```\n<!-- <a>\n<a> -->", "`<a>` <b>x</b>\n```\n<a>\n```\n<!-- <a>\n<a> -->\n\n" + fresh},
+		"a declaration":        {"a <!X<select>", fresh + "\n\na <!X<select>"},
+		"a tag only to GitHub": {"</pre>\n<a href=\"", fresh + "\n\n</pre>\n<a href=\""},
+		"a tag after a table":  {"| a |\n|-|\n<a href=x>", fresh + "\n\n| a |\n|-|\n<a href=x>"},
 		"front matter":         {"---\na", fresh + "\n\n---\na"},
 		"too costly to parse":  {strings.Repeat("[a](", 2000), fresh + "\n\n" + strings.Repeat("[a](", 2000)},
 		"a fence after a CR":   {"a\r```", fresh + "\n\na\r```"},
@@ -82,6 +86,14 @@ var authored = []string{
 	"[a](", "![", "](x)", "[r]: ", "| a |\n|-|\n", "\\", "\npr_agent:summary\n", " pr_agent:type", "\n<!-- assay:describe end -->",
 }
 
+func randomDescription(random *rand.Rand) string {
+	var text strings.Builder
+	for range random.IntN(9) {
+		text.WriteString(pick(random, authored))
+	}
+	return text.String()
+}
+
 // browserView is a page as a browser builds it.
 func browserView(t *testing.T, source string) (view string, root *html.Node) {
 	root, err := html.Parse(strings.NewReader(toHTML(strings.ReplaceAll(source, "\r\n", "\n"))))
@@ -98,10 +110,7 @@ func TestNoAuthorsTextChangesHowASectionIsRead(t *testing.T) {
 	alone, _ := browserView(t, body.source)
 	alone = strings.TrimSuffix(strings.TrimPrefix(alone, "<html><head></head><body>"), "</body></html>")
 	for range 1000 {
-		var author string
-		for range random.IntN(9) {
-			author += pick(random, authored)
-		}
+		author := randomDescription(random)
 		layout := ReadLayout(author)
 		for _, frame := range []Frame{layout.Whole(Markdown{}), layout.Marked()} {
 			out := filled(frame, body)

@@ -8,17 +8,18 @@ import (
 	"strings"
 
 	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	htmlrenderer "github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
 	"golang.org/x/net/html"
 )
 
 var (
-	forgeMarkdown = goldmark.New(
-		goldmark.WithExtensions(extension.Table),
-		goldmark.WithRendererOptions(htmlrenderer.WithUnsafe()),
-	)
-	lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	keepHTML      = goldmark.WithRendererOptions(htmlrenderer.WithUnsafe())
+	withTables    = goldmark.New(keepHTML, goldmark.WithExtensions(extension.Table))
+	withoutTables = goldmark.New(keepHTML)
+	lineEndings   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 	// GitLab's blocks, which goldmark does not know.
 	frontMatter  = regexp.MustCompile(`\A\x{FEFF}?\s*(---|\+\+\+|;;;)`)
@@ -38,10 +39,18 @@ func settled(before string) bool {
 	if costly(before) || openOnGitLab(before) {
 		return false
 	}
+	// A cell closes the elements in it, but parsers differ on which lines are a table's.
+	mayHaveCells := strings.Contains(before, "<") && strings.ContainsAny(before, "|:")
+	return settledFor(withTables, before) && (!mayHaveCells || settledFor(withoutTables, before))
+}
+
+func settledFor(markdown goldmark.Markdown, before string) bool {
 	// No text can hold its own digest, so the author cannot supply the probe.
 	probe := fmt.Sprintf("%x", sha256.Sum256([]byte(before)))
+	source := []byte(before + "\n\n`" + probe + "`\n")
+	document := markdown.Parser().Parse(text.NewReader(source))
 	var page bytes.Buffer
-	if forgeMarkdown.Convert([]byte(before+"\n\n`"+probe+"`\n"), &page) != nil {
+	if markdown.Renderer().Render(&page, source, document) != nil || declaration.Match(page.Bytes()) || hasStrayTag(document, source) {
 		return false
 	}
 	root, err := html.Parse(&page)
@@ -56,6 +65,40 @@ func settled(before string) bool {
 		}
 	}
 	return last.Data == probe && harmlessPath.MatchString(ancestry(last))
+}
+
+// Parsers differ on where a declaration ends, and on whether a stray tag is text.
+var (
+	declaration = regexp.MustCompile(`<![^-]|<\?`)
+	tagStart    = regexp.MustCompile(`<[A-Za-z][A-Za-z0-9-]*(?:[\s/>]|$)`)
+)
+
+// hasStrayTag reports whether something like a tag was read as neither HTML nor code.
+func hasStrayTag(document ast.Node, source []byte) bool {
+	rest := bytes.Clone(source)
+	blank := func(segments ...text.Segment) {
+		for _, segment := range segments {
+			clear(rest[segment.Start:segment.Stop])
+		}
+	}
+	_ = ast.Walk(document, func(node ast.Node, _ bool) (ast.WalkStatus, error) {
+		switch node := node.(type) {
+		case *ast.FencedCodeBlock, *ast.CodeBlock:
+			blank(node.Lines().Sliced(0, node.Lines().Len())...)
+		case *ast.HTMLBlock:
+			if blank(node.Lines().Sliced(0, node.Lines().Len())...); node.HasClosure() {
+				blank(node.ClosureLine)
+			}
+		case *ast.RawHTML:
+			blank(node.Segments.Sliced(0, node.Segments.Len())...)
+		case *ast.Text:
+			if node.Parent().Kind() == ast.KindCodeSpan {
+				blank(node.Segment)
+			}
+		}
+		return ast.WalkContinue, nil
+	})
+	return tagStart.Match(rest)
 }
 
 // harmlessPath is the elements that may stand around the probe, innermost first.
