@@ -87,11 +87,7 @@ func (o *offering) draft() *githubtest.PullRequest {
 
 func TestAPatchWaitsForAPersonAndIsAppliedOnce(t *testing.T) {
 	o := newOffering(t, githubtest.Proposal{})
-	t.Log(o.newest())
 	o.says(o.newest(), "-import os\n +import math\n")
-	inline := o.pr.InlineComments()
-	t.Log(inline[len(inline)-1].Body)
-	o.says(inline[len(inline)-1].Body, "suggestion\n    return total / count if count else math.nan\n")
 	o.same("branches", o.Branches(), []string{o.pr.Branch, "main"})
 
 	o.action(o.pr.Comment(o.maintainer, "/review"))
@@ -104,7 +100,6 @@ func TestAPatchWaitsForAPersonAndIsAppliedOnce(t *testing.T) {
 	decided := o.action(event).ends(endsApplied).record(audit.Decided)
 	o.same("the record", decided.Requester+": "+decided.Reason, "insider: insider approved patch "+o.command[len("/apply "):])
 	draft := o.draft()
-	t.Log(o.newest(), draft.Description())
 	o.says(o.newest(), "insider approved", "as the draft #2")
 	o.same("the draft", []any{draft.Title(), draft.Labels(), o.pr.Head()}, []any{"Guard the mean (by Assay)", []string{"classifier-skip"}, head})
 	if strings.Contains(draft.Description(), "Fixes #99") || strings.Contains(draft.Description(), " @octocat") {
@@ -116,6 +111,14 @@ func TestAPatchWaitsForAPersonAndIsAppliedOnce(t *testing.T) {
 	o.refuses(event, "applied already")
 	o.action(o.approve()).ends(endsRefused)
 	o.same("branches", o.Branches(), []string{o.pr.Branch, "main"})
+}
+
+func TestAPatchInsideTheDiffIsASuggestion(t *testing.T) {
+	o := newOffering(t, githubtest.Proposal{})
+	inline := o.pr.InlineComments()
+	last := inline[len(inline)-1]
+	o.same("its line", last.Line, strings.Count(farCalc, "\n")+1)
+	o.says(last.Body, "suggestion\n"+riskyLine+" if count else math.nan\n")
 }
 
 func TestAnApprovalBindsTheOfferAndTheHead(t *testing.T) {
@@ -234,7 +237,6 @@ func TestAChangelogIsCommittedOnceApproved(t *testing.T) {
 	o.same("offers", len(o.offers()), 0)
 
 	o.action(o.pr.Comment(o.maintainer, "/update_changelog --pr_update_changelog.push_changelog_changes=true"))
-	t.Log(o.newest())
 	o.command = approval.FindString(o.newest())
 	o.same("the head", o.pr.Head(), head)
 	event := o.approve()

@@ -57,15 +57,17 @@ func (g Guard) show(ctx context.Context, s *source, file forge.File) (string, er
 		return "", fmt.Errorf("credentials could not be looked for: %w", err)
 	}
 	// A suggestion or an offer repeats the lines that an edit touches, even those that it leaves as they are.
-	exposed := header
+	exposed := []string{header}
 	for _, at := range s.spans {
 		wide := at.widened()
-		exposed += s.text[wide.start:wide.end] + "\n" + wide.with + "\n"
+		exposed = append(exposed, s.text[wide.start:wide.end], wide.with)
 	}
 	for _, line := range added {
-		exposed += line[1:]
+		exposed = append(exposed, line[1:])
 	}
-	if strings.Contains(exposed, secret.Placeholder) || slices.ContainsFunc(strings.Split(exposed, "\n"), func(line string) bool { return masked[line] != "" }) {
+	if slices.ContainsFunc(strings.Split(strings.Join(exposed, "\n"), "\n"), func(line string) bool {
+		return masked[line] != "" || strings.Contains(line, secret.Placeholder)
+	}) {
 		return "", errSecret
 	}
 

@@ -88,6 +88,9 @@ func (p Planner) Offer(ctx context.Context, r *report.Report, at Venue) (offer O
 	offer.Comment, err = at.comment(checked, len(offer.Inline), state.Offer{
 		ID: offer.ID, Head: grant.Head(), Command: r.Command, Patch: proposed, SkipCI: at.SkipCI && kind == patch.Changelog,
 	})
+	if err == nil && offer.Comment.Len() > forge.MaxBodyLength {
+		err = errors.New("it does not fit in a comment")
+	}
 	return offer, err
 }
 
@@ -111,11 +114,12 @@ func (p Planner) suggest(checked patch.Checked, proposed report.Patch, change *d
 	return nil, checked.Edits
 }
 
-func (at Venue) comment(checked patch.Checked, suggested int, o state.Offer) (body safetext.Markdown, err error) {
+func (at Venue) comment(checked patch.Checked, suggested int, o state.Offer) (safetext.Markdown, error) {
 	pr := at.PullRequest
-	body = safetext.Join(
+	// The model's words are quoted, so that a diff among them cannot pass for the patch.
+	body := safetext.Join(
 		safetext.Marker(offerMarker, []byte(o.ID)), safetext.Heading(2, safetext.Text("Proposed patch")),
-		safetext.Paragraph(safetext.Code(subject(o).String())), safetext.Prose(o.Patch.Body), safetext.Prose(doubt(o.Patch)),
+		safetext.Paragraph(safetext.Code(subject(o).String())), safetext.Quote(safetext.Prose(o.Patch.Body)), safetext.Quote(safetext.Prose(doubt(o.Patch))),
 		safetext.CodeBlock("diff", checked.Diff),
 	)
 	if suggested > 0 {
@@ -133,15 +137,11 @@ func (at Venue) comment(checked patch.Checked, suggested int, o state.Offer) (bo
 	if checked.Kind == patch.Changelog {
 		outcome = "commit it to "
 	}
-	body, err = at.Key.SealOffer(pr.Number, safetext.Join(body,
+	return at.Key.SealOffer(pr.Number, safetext.Join(body,
 		safetext.Paragraph(safetext.Text("A model wrote this, and CI may run it with secrets, so read it first. To have Assay "+outcome),
 			safetext.Code(pr.Source.Name), safetext.Text(fmt.Sprintf(", someone with write permission can comment this while `%.7s` is the head:", o.Head))),
 		safetext.CodeBlock("text", "/apply "+o.ID),
 	), o)
-	if err == nil && body.Len() > forge.MaxBodyLength {
-		err = errors.New("it does not fit in a comment")
-	}
-	return body, err
 }
 
 const untitled = "Fix what the review found"

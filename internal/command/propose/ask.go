@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"assay/internal/budget"
 	"assay/internal/command/reading"
@@ -82,13 +83,14 @@ func (p *proposal) request(as role, more ...reading.Block) model.Request {
 		texts = append(texts, block.Text)
 	}
 	mark := prompt.Mark(texts...)
-	text := "The mark is " + mark + ".\n\n"
+	var text strings.Builder
+	text.WriteString("The mark is " + mark + ".\n\n")
 	for _, block := range blocks {
-		text += prompt.Block(block.Name, mark, block.Text)
+		text.WriteString(prompt.Block(block.Name, mark, block.Text))
 	}
 	settings := p.job.Settings
 	return model.Request{
-		System: as.system, Prompt: text + "The blocks have ended. Answer with the JSON object.", Schema: as.schema, Window: settings.Model.ContextTokens,
+		System: as.system, Prompt: text.String() + "The blocks have ended. Answer with the JSON object.", Schema: as.schema, Window: settings.Model.ContextTokens,
 		MaxOutputTokens: max(min(settings.Model.MaxOutputTokens, settings.Model.ContextTokens/4, settings.Ceiling.Tokens/4), 1),
 	}
 }

@@ -3,6 +3,7 @@ package propose
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"assay/internal/command/reading"
 	"assay/internal/patch"
@@ -54,14 +55,15 @@ func (p *proposal) text(name string) (string, error) {
 }
 
 func describe(f report.Finding) string {
-	text := fmt.Sprintf("A %s in %s: %s\n%s\n", f.Severity, f.Path, f.Title, f.Body)
+	var text strings.Builder
+	fmt.Fprintf(&text, "A %s in %s: %s\n%s\n", f.Severity, f.Path, f.Title, f.Body)
 	if f.Side == report.Base {
-		text += "It is about lines that the change removed.\n"
+		text.WriteString("It is about lines that the change removed.\n")
 	}
 	for _, line := range f.Excerpt {
 		if f.Line <= line.Number && line.Number <= f.EndLine {
-			text += fmt.Sprintf("%d: %s\n", line.Number, line.Text)
+			fmt.Fprintf(&text, "%d: %s\n", line.Number, line.Text)
 		}
 	}
-	return text
+	return text.String()
 }
