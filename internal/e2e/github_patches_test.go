@@ -118,7 +118,7 @@ func TestAPatchInsideTheDiffIsASuggestion(t *testing.T) {
 	inline := o.pr.InlineComments()
 	last := inline[len(inline)-1]
 	o.same("its line", last.Line, strings.Count(farCalc, "\n")+1)
-	o.says(last.Body, "suggestion\n"+riskyLine+" if count else math.nan\n")
+	o.says(last.Body, "suggestion\n "+riskyLine+" if count else math.nan\n")
 }
 
 func TestAnApprovalBindsTheOfferAndTheHead(t *testing.T) {

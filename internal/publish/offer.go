@@ -102,7 +102,7 @@ func (p Planner) suggest(checked patch.Checked, proposed report.Patch, change *d
 	suggestions, rest := checked.Split(change, p.Style.MaxInline)
 	for i := range suggestions {
 		f := &suggestions[i]
-		f.Severity, f.Title, f.Body = report.Concern, cmp.Or(proposed.Title, untitled), proposed.Body
+		f.Title, f.Body = cmp.Or(proposed.Title, untitled), proposed.Body
 		if len(checked.Edits) > 1 {
 			f.Body += fmt.Sprintf("\n\nThis is one of a patch's %d edits, which may need each other.", len(checked.Edits))
 		}
