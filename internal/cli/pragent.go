@@ -28,7 +28,8 @@ func (a *app) program(args []string) *cobra.Command {
 	_, address, joined := strings.Cut(args[at], "=")
 	rest := slices.Delete(slices.Clone(args), at, at+1)
 	if !joined && at < len(rest) {
-		address, rest = rest[at], slices.Delete(rest, at, at+1)
+		address = rest[at]
+		rest = slices.Delete(rest, at, at+1)
 	}
 	rest = slices.DeleteFunc(rest, a.takeSetting)
 	chosen, err := a.named(rest)

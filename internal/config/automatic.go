@@ -59,8 +59,8 @@ func (a automatic) on(event forge.Event) (orders []slash.Order, skipped string) 
 	case event.Action == forge.Pushed:
 		return nil, "the settings run nothing on a push; to change that, set automatic.pushes, or PR-Agent's handle_push_trigger"
 	}
-	// A label may vouch, and an edit may have changed the target.
-	if (event.Action == forge.Labelled || event.Action == forge.Edited) && !slices.ContainsFunc(orders, isReview) {
+	// A label may vouch, and a new target or description outdates the verdict.
+	if slices.Contains([]forge.Action{forge.Labelled, forge.Retargeted, forge.Edited}, event.Action) && !slices.ContainsFunc(orders, isReview) {
 		orders = slices.Concat(a.reviewIfAutomatic(), orders)
 	}
 	if len(orders) == 0 {

@@ -194,7 +194,7 @@ func TestCommentOnlyLimitsTheWrites(t *testing.T) {
 	h.same("writes", run.writes(), []string{
 		"POST /check-runs", "DELETE /issues/{issue_number}/labels/{name}", "POST /issues/{issue_number}/comments", "PATCH /check-runs/{check_run_id}",
 	})
-	h.same("the grant", run.record(audit.Decided).Grant, "[spend check summary remove-automerge]")
+	h.same("the grant", run.record(audit.Decided).Grant, "[spend check summary remove-automerge post count]")
 	h.says(h.sticky(pr).Body, "comment-only", risk("blocker").Title)
 	h.action(pr.Relay(h.stranger)).ends(endsIgnored)
 

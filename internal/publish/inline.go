@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"assay/internal/command"
 	"assay/internal/diff"
 	"assay/internal/forge"
 	"assay/internal/report"
@@ -18,7 +19,10 @@ import (
 
 const findingMarker = "assay:finding"
 
-var findingsPreface = safetext.Trusted("Assay's summary comment has the verdict and every finding.")
+var (
+	findingsPreface    = safetext.Trusted("Assay's summary comment has the verdict and every finding.")
+	suggestionsPreface = safetext.Trusted("These suggestions can be committed as they stand.")
+)
 
 // Inline is a comment on the diff.
 type Inline struct {
@@ -58,7 +62,7 @@ func suggestionComments(suggestions []report.Finding, change *diff.Change) (comm
 		if comment, code := anchor(f, files[f.Path]); code != nil && !comment.Removed && comment.Line == f.Line && comment.EndLine == f.EndLine {
 			digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", f.Path, code, *f.Replacement))
 			marker := safetext.Marker(findingMarker, digest[:12])
-			comment.Body = safetext.Join(marker, render.Inline(f))
+			comment.Body = safetext.Join(marker, render.Suggestion(f))
 			comments = append(comments, Inline{InlineComment: comment, Marker: marker})
 		}
 	}
@@ -122,13 +126,37 @@ func (p *Publisher) postInline(ctx context.Context, comments []Inline, review fo
 	if len(review.Comments) == 0 {
 		return nil
 	}
-	err = p.write(inlineAction, fmt.Sprintf("a review of %d", len(review.Comments)), review.Body, func() error {
+	return p.write(inlineAction, fmt.Sprintf("a review of %d", len(review.Comments)), review.Body, func() error {
 		return p.writer.CreateReview(ctx, p.Number, review)
 	})
-	// The forge's diff can differ from git's. Nothing is lost, as the summary has it all.
+}
+
+// postFindings loses nothing when the forge's diff differs from git's, as the summary has it all.
+func (p *Publisher) postFindings(ctx context.Context, plan Plan, threads []forge.Thread) error {
+	err := p.postInline(ctx, plan.Inline, forge.Review{RequestChanges: plan.RequestChanges, Body: findingsPreface}, threads)
 	if errors.Is(err, forge.ErrRejected) {
 		p.Warn("the inline comments were refused, so the findings are in the summary only: " + err.Error())
-		return nil
+		return p.recordErr
 	}
 	return err
+}
+
+// postSuggestions falls back on the conversation, since no other comment holds their text.
+func (p *Publisher) postSuggestions(ctx context.Context, suggestions []Inline) error {
+	err := p.postInline(ctx, suggestions, forge.Review{Body: suggestionsPreface}, nil)
+	if !errors.Is(err, forge.ErrRejected) {
+		return err
+	}
+	p.Warn("the suggestions were refused on the diff: " + err.Error())
+	text := safetext.Trusted("The forge refused these suggestions on the diff, so they must be made by hand.")
+	for i, s := range suggestions {
+		more := safetext.Join(text, safetext.Heading(4, safetext.Code(fmt.Sprintf("%s:%d-%d", s.Path, s.Line, s.EndLine))), s.Body)
+		if more.Len() > command.Room {
+			text = safetext.Join(text, safetext.Paragraph(safetext.Text(fmt.Sprintf("There is no room for the last %d.", len(suggestions)-i))))
+			break
+		}
+		text = more
+	}
+	occasion := fmt.Sprintf("%x", sha256.Sum256([]byte(text.String())))
+	return p.comment(ctx, Post{Name: "suggestions", Origin: Origin{Occasion: occasion}, Post: command.Post{Comment: text}})
 }

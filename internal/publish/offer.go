@@ -187,7 +187,7 @@ func (p *Publisher) offer(ctx context.Context, offer Offer) error {
 	// The label is a warning, so it comes first.
 	err := p.label(ctx, offer.Labels, nil)
 	if len(offer.Inline) > 0 {
-		err = errors.Join(err, p.postInline(ctx, offer.Inline, forge.Review{Body: suggestionsPreface}, nil))
+		err = errors.Join(err, p.postSuggestions(ctx, offer.Inline))
 	}
 	if offer.ID == "" {
 		return err

@@ -135,6 +135,10 @@ func (p Planner) warnings() safetext.Markdown {
 
 // Describe lists a dry run's writes. It gives no conclusion, since no model was asked.
 func (p Plan) Describe() (lines []string) {
+	for _, post := range p.Posts {
+		lines = append(lines, "publish what "+post.target()+" gives")
+	}
+	p.Posts = nil
 	for _, write := range p.writes() {
 		if write.Action == checkAction.name {
 			write.Target = "by the verdict"

@@ -16,8 +16,6 @@ import (
 
 const postMarker = "assay:post"
 
-var suggestionsPreface = safetext.Trusted("These suggestions can be committed as they stand.")
-
 // Post is the writes of one command other than a review.
 type Post struct {
 	command.Post
@@ -84,12 +82,13 @@ func (p *Publisher) Acknowledge(ctx context.Context, event forge.Event) error {
 
 func (p *Publisher) post(ctx context.Context, post Post, now forge.PullRequest) (err error) {
 	if len(post.Inline) > 0 {
-		err = p.postInline(ctx, post.Inline, forge.Review{Body: suggestionsPreface}, nil)
+		err = p.postSuggestions(ctx, post.Inline)
 	}
 	if post.Describe != nil || post.Title.String() != "" {
 		obstacle, editErr := p.edit(ctx, post)
 		if err = errors.Join(err, editErr); obstacle != nil {
 			post.Comment = safetext.Join(safetext.Paragraph(safetext.Text("Assay left the description alone: "+obstacle.Error())), post.Comment)
+			post.Labels = command.Labelling{}
 		}
 	}
 	err = errors.Join(err, p.label(ctx, post.Labels, now.Labels))
@@ -112,17 +111,20 @@ func (p *Publisher) edit(ctx context.Context, post Post) (obstacle, err error) {
 	}
 	var description safetext.Description
 	if post.Describe != nil {
-		if description, obstacle = post.Describe(now.Description); obstacle != nil || description.String() == now.Description {
-			description = safetext.Description{}
+		if description, obstacle = post.Describe(now.Description); obstacle != nil {
+			return obstacle, nil
 		}
+	}
+	if description.String() == now.Description {
+		description = safetext.Description{}
 	}
 	if now.Title != post.OldTitle || now.Title == post.Title.String() {
 		post.Title = safetext.Title{}
 	}
 	if description.String() == "" && post.Title.String() == "" {
-		return obstacle, nil
+		return nil, nil
 	}
-	return obstacle, p.write(editAction, post.target(), description, func() error {
+	return nil, p.write(editAction, post.target(), description, func() error {
 		return p.writer.EditPullRequest(ctx, p.Number, post.Title, description)
 	})
 }

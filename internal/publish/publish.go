@@ -92,7 +92,7 @@ func (p *Publisher) Publish(ctx context.Context, plan Plan, last state.Review) e
 	}
 	threads := p.threads(ctx, plan)
 	if len(plan.Inline) > 0 {
-		err = errors.Join(err, p.postInline(ctx, plan.Inline, forge.Review{RequestChanges: plan.RequestChanges, Body: findingsPreface}, threads))
+		err = errors.Join(err, p.postFindings(ctx, plan, threads))
 	}
 	if plan.Answer.Len() > 0 {
 		err = errors.Join(err, p.answer(ctx, plan.Answer))

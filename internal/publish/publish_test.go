@@ -25,6 +25,8 @@ type ledger struct {
 
 func (l *ledger) note(write string) error { l.writes = append(l.writes, write); return nil }
 
+func (l *ledger) React(context.Context, forge.CommentID, bool) error { return l.note("react") }
+
 func (l *ledger) Writer() forge.Writer { return l }
 
 func (l *ledger) ResolveThreads(context.Context, []forge.ThreadID) error { return nil }
@@ -63,7 +65,7 @@ func (l *ledger) RemoveLabel(context.Context, int, string) error        { return
 // publishAll asks for every write of a review, and for a check that passes. The record
 // takes that many entries, and then fails.
 func publishAll(t *testing.T, l *ledger, grant trust.Grant, records int) (writes string, err error) {
-	plan := Planner{style, trusted}.Review(concluded(nil, finding(report.Blocker, report.Head, 2, 2)), twoHunks(t))
+	plan := Planner{Style: style, Decision: trusted}.Review(concluded(nil, finding(report.Blocker, report.Head, 2, 2)), twoHunks(t))
 	plan.Check.Conclusion = forge.Success
 	p := New(Options{Forge: l, Grant: grant, Style: style, Number: 1, Warn: func(string) {}, Record: func(audit.Record) error {
 		if records--; records < 0 {

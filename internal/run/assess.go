@@ -21,9 +21,9 @@ func (r *pullRequestRun) assess(ctx context.Context, k *kit, job command.Job, fo
 		return nil
 	}
 	earlier := r.sticky.State.Memory.Tickets
-	outdated := slices.ContainsFunc(earlier, func(t report.Ticket) bool { return t.Head != r.facts.Head })
+	outdated := len(earlier) == 0 || slices.ContainsFunc(earlier, func(t report.Ticket) bool { return t.Head != r.facts.Head })
 	asked := r.facts.Trigger == trust.Commanded || r.Terminal
-	opts := assess.Options{Earlier: earlier, Tickets: len(earlier) == 0 || asked && outdated || r.decision.Grant.Allows(trust.Reread)}
+	opts := assess.Options{Earlier: earlier, Tickets: r.sticky.State.Last.Head == "" || asked && outdated || r.decision.Grant.Allows(trust.Reread)}
 
 	job.Change = k.job.Change.Clone()
 	if err := assess.Run(ctx, job, found, opts); err != nil {

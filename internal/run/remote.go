@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"assay/internal/audit"
 	"assay/internal/command"
@@ -36,9 +37,9 @@ func (r *pullRequestRun) work(ctx context.Context) (result Result, err error) {
 			job.Request, jobErr = r.request(ctx, order, job.Settings.Commands.Ask.History)
 		}
 		if jobErr = errors.Join(failure, jobErr); order.Name == slash.Review {
-			r.review(ctx, k, job, jobErr, &result)
+			r.review(ctx, k, job, jobErr, &result, r.notes(order))
 		} else {
-			result.Outputs = append(result.Outputs, r.perform(ctx, order.Name, job, jobErr, r.notes()))
+			result.Outputs = append(result.Outputs, r.perform(ctx, order.Name, job, jobErr, r.notes(order)))
 		}
 	}
 
@@ -71,7 +72,7 @@ func (r *pullRequestRun) prepare(ctx context.Context) (*kit, error) {
 	return k, nil
 }
 
-func (r *pullRequestRun) review(ctx context.Context, k *kit, job command.Job, failure error, result *Result) {
+func (r *pullRequestRun) review(ctx context.Context, k *kit, job command.Job, failure error, result *Result, notes []string) {
 	if result.Settings = job.Settings; failure == nil {
 		claimsJob := r.source.claimsJob()
 		claimsJob.Fetches = true
@@ -96,7 +97,7 @@ func (r *pullRequestRun) review(ctx context.Context, k *kit, job command.Job, fa
 	if job.Model != nil && !r.DryRun {
 		result.Report.Usage = job.Model.Usage()
 	}
-	for _, note := range append(r.notes(), job.Settings.Notes...) {
+	for _, note := range append(notes, job.Settings.Notes...) {
 		result.Report.Note(note)
 	}
 	result.Report.Conclude()
@@ -121,8 +122,16 @@ func (r *pullRequestRun) grantedJob(s snapshot, settings config.Settings) comman
 }
 
 // notes tell a report's reader what the gate decided.
-func (r *pullRequestRun) notes() (notes []string) {
+func (r *pullRequestRun) notes(order slash.Order) (notes []string) {
 	d := r.decision
+	// Words for the model can steer it, so its readers should know of them.
+	if len(order.Arguments) > 0 && r.facts.Trigger == trust.Commanded {
+		var keys []string
+		for _, argument := range order.Arguments {
+			keys = append(keys, "`--"+argument.Key+"`")
+		}
+		notes = append(notes, r.facts.Requester.Login+" set "+strings.Join(keys, ", ")+" for this run")
+	}
 	if d.Grant.Allows(trust.Spend) && !d.Grant.Allows(trust.Tools) {
 		notes = append(notes, "this run is "+d.Reason+"; it gets a quarter of the usual ceiling")
 	}

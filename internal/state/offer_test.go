@@ -1,6 +1,8 @@
 package state
 
 import (
+	"fmt"
+	"os"
 	"reflect"
 	"testing"
 
@@ -38,4 +40,15 @@ func TestAnOfferOpensOnlyAsItWasSealed(t *testing.T) {
 			t.Fatalf("valid is %v for %q", valid, edited)
 		}
 	})
+}
+
+func TestAnOfferOfVersion1StillOpens(t *testing.T) {
+	body, err := os.ReadFile("testdata/offer1.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	o, valid := NewKey("secret", "octo/demo").OpenOffer(7, string(body))
+	if got := fmt.Sprintln(o.ID, o.Head, o.Command, o.SkipCI, o.Patch.Title, o.Patch.Edits[0].Path, o.Patch.Edits[0].Old, o.Patch.Edits[0].New); !valid || got != "0123 abc update_changelog true Use b a.txt a b\n" {
+		t.Errorf("got %s", got)
+	}
 }

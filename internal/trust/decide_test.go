@@ -55,7 +55,12 @@ func dismissing(a Account) step {
 	}
 }
 
-func rereading(_ *Policy, f *Facts) { f.Rereading = true }
+func describing(_ *Policy, f *Facts) { f.Other = "describe" }
+func costless(_ *Policy, f *Facts)   { f.Costless = true }
+func malformed(_ *Policy, f *Facts)  { f.Malformed = "a wrong argument" }
+func quiet(_ *Policy, f *Facts)      { f.Quiet = true }
+func skipped(_ *Policy, f *Facts)    { f.Skipped = "a draft" }
+func rereading(_ *Policy, f *Facts)  { f.Rereading = true }
 
 func reviewed(at time.Time, complete bool) step {
 	return func(_ *Policy, f *Facts) { f.Earlier = Earlier{true, complete, at} }
@@ -92,10 +97,10 @@ func decideAfter(steps ...step) Decision {
 }
 
 const (
-	full        = "review: spend check summary remove-automerge inline-comments resolve-threads tools patches execute head-claims"
-	noExecution = "review: spend check summary remove-automerge inline-comments resolve-threads tools patches"
-	commentOnly = "review: spend check summary remove-automerge inline-comments resolve-threads"
-	summaryOnly = "review: spend check summary remove-automerge"
+	full        = "review: spend check summary remove-automerge post count inline-comments resolve-threads edit-description labels tools patches execute head-claims"
+	noExecution = "review: spend check summary remove-automerge post count inline-comments resolve-threads edit-description labels tools patches"
+	commentOnly = "review: spend check summary remove-automerge post count inline-comments resolve-threads edit-description labels"
+	summaryOnly = "review: spend check summary remove-automerge post count"
 	rulesOnly   = "review: check"
 	denied      = "deny: check summary"
 	answered    = "reply: answer"
@@ -184,6 +189,19 @@ func TestThePolicy(t *testing.T) {
 		{"a stranger dismisses", ignored, []step{outsider, dismissing(stranger), reviewed(after, true)}},
 		{"a maintainer has all read again", full + " reread", []step{commanded(privateMember, after, ""), rereading}},
 		{"... without write permission", full, []step{commanded(member, after, ""), rereading}},
+		{"a member's command", "run: spend post count inline-comments edit-description labels tools patches", []step{commanded(member, after, ""), describing}},
+		{"... on a stranger's fork", answered, []step{outsider, commanded(member, after, head), describing}},
+		{"... with write permission", "run: spend post count inline-comments edit-description labels", []step{outsider, commanded(privateMember, after, head), describing}},
+		{"... that came before the push", answered, []step{outsider, commanded(privateMember, before, ""), describing}},
+		{"... over a cap", answered, []step{commanded(member, after, ""), describing, capped(&Spent{Tokens: 1000})}},
+		{"... that costs nothing", "run: post", []step{outsider, commanded(member, after, ""), describing, costless}},
+		{"... with a wrong argument", answered, []step{commanded(member, after, ""), malformed}},
+		{"... in a job for warrants alone", ignored, []step{commanded(member, after, ""), describing, free}},
+		{"a stranger's command", ignored, []step{outsider, commanded(stranger, after, head), describing, costless, strangers(CommentOnly)}},
+		{"a stranger reopens, with no review to remember it", ignored, []step{outsider, describing, strangers(CommentOnly)}},
+		{"... or none that is published", ignored, []step{outsider, quiet, strangers(CommentOnly)}},
+		{"nothing is to be published", "review: spend count tools execute head-claims", []step{quiet}},
+		{"the settings start nothing", ignored, []step{skipped}},
 		{"a stranger accepts a claim", ignored, []step{outsider, commanded(stranger, after, head), accepting, free}},
 	} {
 		d := decideAfter(c.steps...)
@@ -236,7 +254,7 @@ func TestWarnings(t *testing.T) {
 func TestNothingThatStrangersDoBuysACallOrAPass(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	steps := []step{fromFork, relayed, closed, overtaken, untimed, forks(Full), capped(nil), capped(&Spent{}), reviewed(after, true), reviewed(before, false),
-		labelled(privateMember, before), overridden(privateMember, before)}
+		labelled(privateMember, before), overridden(privateMember, before), describing, quiet, skipped}
 	for _, a := range []Account{stranger, triager, unknown, bot, {}} {
 		steps = append(steps, pushedBy(a), labelled(a, after), overridden(a, after), commanded(a, after, ""), commanded(a, after, head))
 	}

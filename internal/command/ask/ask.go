@@ -22,9 +22,9 @@ var Command = command.Command{
 	Name:    slash.Ask,
 	Takes:   "QUESTION",
 	Purpose: "Answers a question about the change, or about the lines that it is asked on.",
-	Run:     run,
-	Post:    post,
-	Text:    text,
+	Light:   true, Run: run,
+	Post: post,
+	Text: text,
 }
 
 var (

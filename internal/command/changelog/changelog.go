@@ -29,8 +29,8 @@ const entryBytes = patch.MaxText - 100
 
 // Command is /update_changelog. Its report's Summary is the entry.
 var Command = command.Command{
-	Name: slash.Changelog, Purpose: "Write an entry for the changelog, in its own style.",
-	Run: run, Post: post, Text: func(r *report.Report, _ command.View) string { return r.Summary },
+	Name: slash.Changelog, Purpose: "Writes an entry for the changelog, in its own style.",
+	Light: true, Run: run, Post: post, Text: func(r *report.Report, _ command.View) string { return r.Summary },
 }
 
 type answer struct {
