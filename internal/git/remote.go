@@ -19,6 +19,8 @@ type RemoteOptions struct {
 	URL *url.URL
 	// Authorization is the value of that header, or empty for none.
 	Authorization string
+	// Cache may be nil.
+	Cache *Cache
 }
 
 // Remote is a repository on a server, of which it holds only what was asked for.

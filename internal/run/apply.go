@@ -124,7 +124,7 @@ func (s patchSource) Check(ctx context.Context, offer state.Offer) (checked patc
 }
 
 func (s patchSource) Holds(ctx context.Context, branch string, files []forge.File) (bool, error) {
-	remote, err := openRemote(ctx, s.run.forge.Remote())
+	remote, err := s.run.openRemote(ctx, s.run.forge.Remote())
 	if err != nil {
 		return false, err
 	}

@@ -11,8 +11,11 @@ import (
 	"assay/internal/config"
 	"assay/internal/diff"
 	"assay/internal/forge"
+	"assay/internal/git"
 	"assay/internal/outside"
 	"assay/internal/report"
+	"assay/internal/safetext"
+	"assay/internal/saved"
 	"assay/internal/secret"
 	"assay/internal/slash"
 	"assay/internal/trust"
@@ -33,6 +36,8 @@ type Runner struct {
 	DryRun bool
 	// Unattended is set in CI, where nobody would notice that no model is set.
 	Unattended bool
+	// Cache keeps fetched files between runs. It may be nil.
+	Cache *git.Cache
 
 	// reviewer takes the place of [review.Run] on a pull request.
 	reviewer func(context.Context, command.Job) (*report.Report, error)
@@ -48,6 +53,9 @@ type Result struct {
 	Decision trust.Decision
 	// Conclusion is that of the check that was published, if any.
 	Conclusion forge.Conclusion
+	// Plan is what a request to save gives, and Pending shows the writes that it would lead to.
+	Plan    saved.Plan
+	Pending safetext.Markdown
 
 	// policy is the commit that the settings came from.
 	policy string

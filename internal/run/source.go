@@ -31,7 +31,7 @@ func (r *pullRequestRun) open(ctx context.Context) *source {
 	}
 	s := &source{}
 	r.source = s
-	if s.remote, s.err = openRemote(ctx, r.forge.Remote()); s.err != nil {
+	if s.remote, s.err = r.openRemote(ctx, r.forge.Remote()); s.err != nil {
 		return s
 	}
 	if s.snapshot, s.err = r.pin(ctx, s.remote); s.err != nil {
@@ -48,8 +48,8 @@ func (s *source) close() {
 	}
 }
 
-func openRemote(ctx context.Context, address forge.Remote) (*git.Remote, error) {
-	return git.OpenRemote(ctx, git.RemoteOptions{URL: address.URL, Authorization: address.Authorization})
+func (r Runner) openRemote(ctx context.Context, address forge.Remote) (*git.Remote, error) {
+	return git.OpenRemote(ctx, git.RemoteOptions{URL: address.URL, Authorization: address.Authorization, Cache: r.Cache})
 }
 
 // pin fetches the commits. Settings come from the default branch, whatever the target.
@@ -103,7 +103,7 @@ func (r *pullRequestRun) overOrganisation(ctx context.Context, repo config.Repo,
 	} else if err != nil {
 		return repo, fmt.Errorf("look for the settings in %s: %w", name, err)
 	}
-	remote, err := openRemote(ctx, found.Remote)
+	remote, err := r.openRemote(ctx, found.Remote)
 	if err != nil {
 		return repo, err
 	}
