@@ -26,12 +26,13 @@ var effects = []effect{
 	{"system calls", []string{"syscall", "golang.org/x/sys", "unsafe", "C"}, []string{"cli", "git", "sandbox", "syntax", "syntax/alloc", "check/data"}},
 	{"the environment", []string{"os.Getenv", "os.LookupEnv", "os.Environ", "os.ExpandEnv", "os.Setenv"}, []string{"cli", "git", "sandbox"}},
 	{"files", []string{"os", "io/ioutil"}, []string{
-		"cmd/assay", "cli", "cli/warrantcmd", "action", "audit", "config", "git", "sandbox", "syntax", "warrant/index", "check/data", "outside",
+		"cmd/assay", "cli", "cli/warrantcmd", "action", "audit", "config", "git", "sandbox", "syntax", "warrant/index", "check/data", "outside", "server/store",
 	}},
 	{"a model's server", []string{"assay/internal/model/openai", "assay/internal/model/responses", "assay/internal/model/anthropic"}, []string{"run", "model/openai"}},
+	{"a database's server", []string{"github.com/jackc/pgx"}, []string{"server/store"}},
 	{"a forge's API", []string{"github.com/google/go-github"}, []string{"forge/github"}},
 	{"a forge's writes", []string{"forge.Writer", ".Writer()"}, []string{"publish", "forge/github"}},
-	{"test fakes", []string{"testing", "assay/internal/sandbox/sandboxtest", "assay/internal/forge/github/githubtest", "assay/internal/model/modeltest", "assay/internal/git/gittest", "assay/internal/command/commandtest"}, nil},
+	{"test fakes", []string{"testing", "assay/internal/sandbox/sandboxtest", "assay/internal/forge/github/githubtest", "assay/internal/model/modeltest", "assay/internal/git/gittest", "assay/internal/command/commandtest", "assay/internal/server/store/storetest"}, nil},
 }
 
 // harmless are the imports below an effect's that only handle text.
