@@ -91,10 +91,22 @@ type Evidence struct {
 	Expect string `json:"expect"`
 }
 
+// Standing says what became of an earlier finding.
+type Standing string
+
+// The standings. Only an open finding counts.
+const (
+	Open      Standing = ""
+	Fixed     Standing = "fixed"
+	Dismissed Standing = "dismissed"
+)
+
 // Closed is a finding that no longer counts, and why.
 type Closed struct {
 	Finding
-	Reason string `json:"reason"`
+	// Standing is set on a resolved finding.
+	Standing Standing `json:"standing,omitempty"`
+	Reason   string   `json:"reason"`
 }
 
 // ExcerptLine is one numbered line of the text that a finding points at.

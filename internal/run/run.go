@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"assay/internal/audit"
+	"assay/internal/budget"
 	"assay/internal/command"
 	"assay/internal/command/assess"
 	"assay/internal/config"
@@ -32,13 +33,19 @@ type Runner struct {
 	Progress func(done, total int)
 	// Audit may be nil for a run that publishes nothing.
 	Audit *audit.Log
+	// Ledger keeps the ceilings that runs share. It is nil outside the server.
+	Ledger budget.Ledger
 	// DryRun calls no model, and writes nothing.
 	DryRun bool
 	// Unattended is set in CI, where nobody would notice that no model is set.
 	Unattended bool
+	// Shared is nil in a process that makes one run. A server gives every run the same, and a Masker of its own.
+	Shared *Shared
 	// Cache keeps fetched files between runs. It may be nil.
 	Cache *git.Cache
 
+	// tab is a pull request's account with the Ledger.
+	tab budget.Tab
 	// reviewer takes the place of [review.Run] on a pull request.
 	reviewer func(context.Context, command.Job) (*report.Report, error)
 }
@@ -51,6 +58,8 @@ type Result struct {
 	Outputs  []Output
 	Settings config.Settings
 	Decision trust.Decision
+	// About is set for a pull request, however the run ended.
+	About About
 	// Conclusion is that of the check that was published, if any.
 	Conclusion forge.Conclusion
 	// Plan is what a request to save gives, and Pending shows the writes that it would lead to.

@@ -289,8 +289,10 @@ func (p *pass) account(r *report.Report) (kept []state.Finding) {
 			r.Findings = append(r.Findings, p.shown(t))
 		case state.Refuted:
 			r.Refuted = append(r.Refuted, report.Closed{Finding: p.shown(t), Reason: t.Reason})
+		case state.Dismissed:
+			r.Resolved = append(r.Resolved, report.Closed{Finding: p.shown(t), Standing: report.Dismissed, Reason: t.Reason})
 		default:
-			r.Resolved = append(r.Resolved, report.Closed{Finding: p.shown(t), Reason: t.Reason})
+			r.Resolved = append(r.Resolved, report.Closed{Finding: p.shown(t), Standing: report.Fixed, Reason: t.Reason})
 		}
 	}
 	return kept
