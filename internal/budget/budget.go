@@ -52,7 +52,7 @@ type Budget struct {
 func New(c Ceiling) *Budget {
 	b := &Budget{limit: cost{tokens: c.Tokens}, countsMoney: c.USD != 0}
 	if c.USD > 0 {
-		b.limit.nanoUSD = nanoUSD(c.USD)
+		b.limit.nanoUSD = NanoUSD(c.USD)
 	}
 	return b
 }
@@ -161,4 +161,4 @@ func (r *Reservation) end(charge cost) {
 	b.admit()
 }
 
-func (r *Reservation) costOf(t Tokens) cost { return cost{t.Total(), nanoUSD(r.price.USD(t))} }
+func (r *Reservation) costOf(t Tokens) cost { return cost{t.Total(), NanoUSD(r.price.USD(t))} }

@@ -43,8 +43,9 @@ func (p Price) USD(t Tokens) float64 {
 // cost holds money as an integer, so that reserving and releasing leave no residue.
 type cost struct{ tokens, nanoUSD int64 }
 
-// nanoUSD takes an amount that is too large, or not a number, as the most there is.
-func nanoUSD(usd float64) int64 {
+// NanoUSD counts dollars in thousand millionths. It takes an amount that is too large,
+// or not a number, as the most there is.
+func NanoUSD(usd float64) int64 {
 	if nano := usd * 1e9; nano < mostNanoUSD {
 		return int64(math.Round(nano))
 	}

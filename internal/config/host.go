@@ -33,6 +33,7 @@ type Host struct {
 	Warrants   Warrants
 	MCP        MCP
 	Context    Context
+	Server     Server
 	// Patches lets a review propose edits, which wait for approval.
 	Patches bool
 	// JudgePatches has a model look at each such edit again.
@@ -49,6 +50,8 @@ type Host struct {
 	Warnings []string
 
 	values       map[string]value
+	files        map[string]secretFile
+	ceilings     []SharedCeiling
 	settingsRepo string
 	prAgent      prAgentHost
 	// defaults lie under a repository's options, and layers over them.
@@ -85,18 +88,27 @@ type Flag struct{ Name, Value string }
 // LoadHost reads the host's settings. Flags outrank variables, which outrank the
 // host file. file is the --config flag, and may be empty.
 func LoadHost(file string, env Env, flags []Flag) (Host, error) {
-	return loadHost(file, env, flags, false)
+	return loadHost(file, env, flags, inTerminal)
 }
 
 // LoadCIHost is like [LoadHost], and also reads the variables of a job that ran cora.
 // A terminal does not, since a gateway's variables there may be meant for other tools.
 func LoadCIHost(file string, env Env, flags []Flag) (Host, error) {
-	return loadHost(file, env, flags, true)
+	return loadHost(file, env, flags, inJob)
 }
 
-func loadHost(file string, env Env, flags []Flag, inCI bool) (Host, error) {
-	host := newHost()
-	if err := host.readFile(file, env); err != nil {
+// entry is the way in that settings are read for.
+type entry int
+
+const (
+	inTerminal entry = iota
+	inJob
+	onServer
+)
+
+func loadHost(file string, env Env, flags []Flag, at entry) (Host, error) {
+	host, inCI := newHost(), at == inJob
+	if err := cmp.Or(host.readFile(file, env), host.readSecretFiles()); err != nil {
 		return Host{}, err
 	}
 	fileURL, fileKey := host.values["model_url"], host.values["model_key"]
@@ -114,14 +126,14 @@ func loadHost(file string, env Env, flags []Flag, inCI bool) (Host, error) {
 	}
 	gatewayURL, gatewayKey := host.values["model_url"], host.values["model_key"]
 	host.readAliases(env, slices.Concat(coraGateAliases, dorianAliases))
-	if err := host.readEnv(env); err != nil {
+	if err := cmp.Or(host.readEnv(env), host.readSecretFiles()); err != nil {
 		return Host{}, err
 	}
 	theirFlags := host.readFlags(flags)
 	if err := host.readOptions(vs, theirFlags); err != nil {
 		return Host{}, err
 	}
-	if inCI {
+	if at != inTerminal {
 		host.useTheirDefaultModel(env)
 	}
 
@@ -141,7 +153,8 @@ func loadHost(file string, env Env, flags []Flag, inCI bool) (Host, error) {
 	if host.values["model_url"].source == coraGateway && host.Model.Key == "" {
 		host.Model.MissingKey = coraKey
 	}
-	if err := errors.Join(host.completeForge(), host.completeWarrants(env, inCI), host.completeMCP(env, inCI && env.Cora())); err != nil {
+	host.completeServer(env)
+	if err := errors.Join(host.completeForge(), host.completeLedger(), host.completeWarrants(env, inCI), host.completeMCP(env, inCI && env.Cora())); err != nil {
 		return Host{}, err
 	}
 	return host, nil
@@ -188,7 +201,7 @@ func (h *Host) readOptions(vs variables, flags theirs) error {
 }
 
 func newHost() Host {
-	host := Host{values: map[string]value{}}
+	host := Host{values: map[string]value{}, files: map[string]secretFile{}}
 	host.Publishing = Publishing{Marker: ownMarker, Markers: []string{ownMarker.String(), coraMarker.String()}, Outcomes: ownOutcomes}
 	for _, s := range hostSettings {
 		host.values[s.key] = value{s.fallback, defaultSource}

@@ -9,10 +9,30 @@ import (
 )
 
 // attempt sends req once, in the room that is already reserved, and pays for it. Without
-// a failure, either accept took the answer or the response wants tools.
-func (cv *conversation) attempt(ctx context.Context, req Request, accept func(string) error) (Response, *Failure) {
+// a failure, either accept took the answer or the response wants tools. With an error,
+// the ledger had no room and nothing was sent.
+func (cv *conversation) attempt(ctx context.Context, req Request, accept func(string) error) (Response, *Failure, error) {
+	defer cv.call.releaseSpare()
+	settle, err := cv.call.client.hold(ctx, cv.route, req)
+	if err != nil {
+		return Response{}, nil, err
+	}
+	resp, charged, f := cv.send(ctx, req)
+	if settle(charged); f != nil {
+		return resp, f, nil
+	}
+
+	// Some servers give the reason "stop" for a reply that calls tools.
+	if len(req.tools) > 0 && len(resp.Calls) > 0 && (resp.Stop == Finished || resp.Stop == WantsTools) {
+		resp.Stop = WantsTools
+		return resp, nil, nil
+	}
+	return resp, judge(resp, accept), nil
+}
+
+// send is the only way to a provider. It charges the run's budget, and says how much.
+func (cv *conversation) send(ctx context.Context, req Request) (Response, budget.Tokens, *Failure) {
 	call, r := cv.call, cv.route
-	defer call.releaseSpare()
 	ctx, cancel := context.WithTimeout(ctx, call.client.opts.Timeout)
 	defer cancel()
 	resp, err := r.Provider.Complete(ctx, req)
@@ -21,33 +41,25 @@ func (cv *conversation) attempt(ctx context.Context, req Request, accept func(st
 		if !ok {
 			f = &Failure{Message: "the call failed: see the log", Detail: err.Error()}
 		}
-		if !f.Free {
-			call.settle(r, worstCase(req), worstCase(req), false)
+		if f.Free {
+			return resp, budget.Tokens{}, f
 		}
-		return resp, f
+		return resp, call.settle(r, worstCase(req), worstCase(req), false), f
 	}
 	r.answered()
 	cv.stats.Turns++
 
 	if !resp.Used.Plausible() {
-		call.settle(r, worstCase(req), worstCase(req), true)
-	} else if window, cut := wasCut(req, resp); cut {
-		call.settle(r, resp.Used, resp.Used, true)
-		return resp, tooLong(PromptCut, window)
-	} else {
-		call.settle(r, resp.Used, believed(req, resp), true)
+		return resp, call.settle(r, worstCase(req), worstCase(req), true), nil
 	}
-
-	// Some servers give the reason "stop" for a reply that calls tools.
-	if len(req.tools) > 0 && len(resp.Calls) > 0 && (resp.Stop == Finished || resp.Stop == WantsTools) {
-		resp.Stop = WantsTools
-		return resp, nil
+	if window, cut := wasCut(req, resp); cut {
+		return resp, call.settle(r, resp.Used, resp.Used, true), tooLong(PromptCut, window)
 	}
-	return resp, judge(resp, accept)
+	return resp, call.settle(r, resp.Used, believed(req, resp), true), nil
 }
 
-// settle charges a turn with tools to its spare room, and any other to the call's own.
-func (call *Call) settle(r *route, reported, charged budget.Tokens, answered bool) {
+// settle charges a turn with tools to its spare room, and any other to the call's own. It gives the charge.
+func (call *Call) settle(r *route, reported, charged budget.Tokens, answered bool) budget.Tokens {
 	if call.spare != nil {
 		call.spare.Settle(charged)
 	} else {
@@ -55,6 +67,7 @@ func (call *Call) settle(r *route, reported, charged budget.Tokens, answered boo
 		call.room = nil
 	}
 	call.client.record(r, reported, answered)
+	return charged
 }
 
 // judge offers an answer to accept if the model finished it.

@@ -99,9 +99,13 @@ func (cv *conversation) try(ctx context.Context, accept func(string) error) (*Fa
 		if down := r.failure(); down != nil {
 			return down, ctx.Err()
 		}
-		var resp Response
-		resp, f = cv.attempt(ctx, req, accept)
-		switch {
+		resp, failure, err := cv.attempt(ctx, req, accept)
+		if cv.slim(req, err) {
+			continue
+		} else if err != nil {
+			return f, err
+		}
+		switch f = failure; {
 		case f == nil && resp.Stop != WantsTools:
 			return nil, nil
 		case ctx.Err() != nil:

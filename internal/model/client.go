@@ -16,6 +16,8 @@ type Options struct {
 	Routes []Route
 	// Budget bounds the spend. Nil allows nothing.
 	Budget *budget.Budget
+	// Tab also bounds it, by the ceilings that runs share. It is nil outside the server.
+	Tab budget.Tab
 	// Timeout bounds each attempt.
 	Timeout time.Duration
 	// Retries is how many further attempts each route gets after its first.

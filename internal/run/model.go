@@ -12,9 +12,12 @@ import (
 // ModelClient gives a run its one client, and so its one ceiling.
 func (r Runner) ModelClient(settings config.Settings) *model.Client {
 	m := settings.Model
+	if r.Ledger != nil && r.tab == nil {
+		settings.Ceiling = budget.Ceiling{} // Nobody could be charged.
+	}
 	return model.NewClient(model.Options{
 		Routes: routes(m, m.Names()...), Budget: budget.New(settings.Ceiling), Timeout: m.Timeout, Retries: m.Retries,
-		Mask: r.Masker.Mask, Notify: r.Warn,
+		Tab: r.tab, Mask: r.Masker.Mask, Notify: r.Warn,
 	})
 }
 

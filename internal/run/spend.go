@@ -17,6 +17,10 @@ import (
 
 // countSpend fills in what earlier runs spent, once nothing else stands in a review's way.
 func (r *pullRequestRun) countSpend(ctx context.Context, people *accounts) {
+	if r.Ledger != nil {
+		r.openTab(ctx)
+		return
+	}
 	if !r.Host.Gate.Caps.Any() || r.facts.Dismissing || !slices.Contains([]trust.Outcome{trust.Review, trust.Run}, r.outcomeUncapped()) {
 		return
 	}
@@ -29,8 +33,24 @@ func (r *pullRequestRun) countSpend(ctx context.Context, people *accounts) {
 	r.facts.Spent = &spent
 }
 
+// openTab hands the caps to the ledger, so that the comment's state has no say in them.
+func (r *pullRequestRun) openTab(ctx context.Context) {
+	r.Host.Gate.Caps = trust.Caps{}
+	r.tab = r.Ledger.Open(budget.Spender{Repo: r.Event.Repo, PullRequest: r.pr.Number, Author: r.pr.Author.Login})
+	if !r.Host.UsesModel() {
+		return
+	}
+	err := r.tab.Check(ctx)
+	if refusal, refused := errors.AsType[*budget.Refusal](err); refused {
+		r.facts.Spent = &trust.Spent{Refusal: refusal}
+	} else if err != nil {
+		// The run goes on, since no attempt is made without the ledger's word.
+		r.Warn("the ledger could not be read: " + err.Error())
+	}
+}
+
 func (r *pullRequestRun) spent(ctx context.Context) (trust.Spent, error) {
-	total := r.sticky.State.Total()
+	total := r.withoutThisPlan(r.sticky.State).Total()
 	spent := trust.Spent{Tokens: total.Tokens, USD: total.USD}
 	switch {
 	case r.Host.RulesOnly:
@@ -50,7 +70,7 @@ func (r *pullRequestRun) spent(ctx context.Context) (trust.Spent, error) {
 	for _, comment := range comments {
 		// One edited comment must not lock everyone out of every other pull request.
 		if other, err := r.key.Open(comment.Number, comment.Body); err == nil {
-			runs := other.RunsSince(since)
+			runs := r.withoutThisPlan(other).RunsSince(since)
 			if spent.RunsThisHour += runs; strings.EqualFold(other.Author, r.pr.Author.Login) {
 				spent.AuthorRunsThisHour += runs
 			}
@@ -62,6 +82,9 @@ func (r *pullRequestRun) spent(ctx context.Context) (trust.Spent, error) {
 // reserver puts the run on the count before each command's first call, where caps are set.
 func (r *pullRequestRun) reserver(client *model.Client) func(context.Context, budget.Ceiling) error {
 	return func(ctx context.Context, worst budget.Ceiling) error {
+		if r.tab != nil {
+			r.tab.Expect(worst)
+		}
 		if r.publisher == nil || !r.Host.Gate.Caps.Any() || !r.key.Usable() {
 			return nil
 		}
@@ -73,6 +96,11 @@ func (r *pullRequestRun) reserver(client *model.Client) func(context.Context, bu
 
 // settle replaces the reservation with what was spent.
 func (r *pullRequestRun) settle(usage report.Usage) {
+	if r.tab != nil {
+		if err := r.tab.Close(); err != nil {
+			r.Warn("the ledger could not be told of the run's end: " + err.Error())
+		}
+	}
 	if r.publisher != nil {
 		r.publisher.Settle(r.asRun(usage))
 	}
@@ -86,4 +114,10 @@ func (r *pullRequestRun) asRun(usage report.Usage) state.Run {
 	return run
 }
 
-func (r *pullRequestRun) id() string { return strconv.FormatInt(r.began.UnixNano(), 36) }
+// id is the same whenever one plan is published.
+func (r *pullRequestRun) id() string {
+	if r.Plan != nil {
+		return r.planID
+	}
+	return strconv.FormatInt(r.began.UnixNano(), 36)
+}

@@ -30,5 +30,13 @@ func withinCaps(caps Caps, f Facts, trustedAuthor bool, d Decision) Decision {
 	}
 	d.Grant.left.Tokens = max(caps.TokensPerPullRequest-spent.Tokens, 0)
 	d.Grant.left.USD = max(caps.USDPerPullRequest-spent.USD, 0)
+	return withinLedger(f, d)
+}
+
+// withinLedger turns a review down when the server's ledger would, whether or not the gate is on.
+func withinLedger(f Facts, d Decision) Decision {
+	if f.Spent != nil && f.Spent.Refusal != nil {
+		return refuse(f, f.Spent.Refusal.Reason, f.Spent.Refusal.Remedy)
+	}
 	return d
 }

@@ -154,7 +154,7 @@ func decideSpending(p Policy, f Facts, automatic bool) Decision {
 		return Decision{Reason: "this commit has been reviewed already"}
 	}
 	if p.Off {
-		return Decision{Outcome: Review, Reason: "the gate is off", Grant: grantFor(Full, true)}
+		return withinLedger(f, Decision{Outcome: Review, Reason: "the gate is off", Grant: grantFor(Full, true)})
 	}
 
 	vouch, vouched := f.vouch()

@@ -3,6 +3,7 @@ package trust
 import (
 	"time"
 
+	"assay/internal/budget"
 	"assay/internal/forge"
 	"assay/internal/slash"
 )
@@ -92,4 +93,6 @@ type Spent struct {
 	// Tokens and USD are this pull request's.
 	Tokens int64
 	USD    float64
+	// Refusal is set when the server's ledger would allow no call.
+	Refusal *budget.Refusal
 }

@@ -145,6 +145,7 @@ func (rd *reading[A]) settle(o Outcome[A]) {
 		o.group.cutShort++
 		rd.requeue(o.group.halves())
 	case isTooLong && tooLong.Excess != model.AnswerCut && o.group.reader == nil && rd.shrink(o.group, tooLong.Window):
+	case budget.Oversize(o.Err) && (rd.shed(o.group) || rd.cheapen(o.group)):
 	case rd.escalate(o):
 	default:
 		rd.giveUp(o.group, o.Err)
@@ -186,7 +187,9 @@ func (rd *reading[A]) requeue(groups []group) { rd.queue = slices.Insert(rd.queu
 
 func (rd *reading[A]) giveUp(g group, err error) {
 	reason, failure := "the model gave no usable answer", err.Error()
-	if errors.Is(err, budget.ErrCeiling) {
+	if refusal, refused := errors.AsType[*budget.Refusal](err); refused {
+		reason = refusal.Reason
+	} else if errors.Is(err, budget.ErrCeiling) {
 		reason = budget.ErrCeiling.Error()
 		failure += ": raise ASSAY_MAX_TOKENS_PER_RUN or ASSAY_MAX_COST_PER_RUN, or review a smaller change"
 	}
