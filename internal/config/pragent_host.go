@@ -23,6 +23,7 @@ var theirHostKeys = []alias{
 	{"github.user_token", "github_token"},
 	{"github.app_id", "app_id"},
 	{"github.private_key", "app_key"},
+	{"github.webhook_secret", "webhook_secret"},
 	{skillPaths, "skill_paths"},
 	{"skills.max_skills_tokens", "skill_tokens"},
 	{artifactPath, "artifact_path"},
