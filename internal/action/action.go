@@ -15,6 +15,7 @@ import (
 	"assay/internal/forge"
 	"assay/internal/forge/github"
 	"assay/internal/run"
+	"assay/internal/saved"
 )
 
 // maxEventBytes is one more than the largest payload that GitHub sends.
@@ -28,12 +29,14 @@ type Job struct {
 	// Out is the job's log, where the runner looks for workflow commands.
 	Out     io.Writer
 	Version string
+	// Plan is set in a job that publishes one.
+	Plan *saved.Plan
 }
 
 // Run handles the job's event, and reports on it through the runner.
 func (j Job) Run(ctx context.Context) (run.Result, error) {
 	result, err := j.handle(ctx)
-	return result, errors.Join(err, j.report(result, err))
+	return result, errors.Join(err, j.save(result), j.report(result, err))
 }
 
 func (j Job) handle(ctx context.Context) (run.Result, error) {
@@ -50,11 +53,11 @@ func (j Job) handle(ctx context.Context) (run.Result, error) {
 		return run.Result{}, nil
 	}
 
-	request := run.Request{Event: event, Publish: j.CI.ReportDir == "", Job: j.CI.Job, Checkouts: j.CI.Checkouts}
+	request := run.Request{Event: event, Publish: j.CI.ReportDir == "" || j.Saves(), Save: j.Saves(), Plan: j.Plan, Job: j.CI.Job, Checkouts: j.CI.Checkouts}
 	if err := j.Runner.Host.GitHub.RequireToken(); err != nil && request.Publish {
 		return run.Result{}, err
 	}
-	host, err := j.Runner.GitHub(ctx, event.Repo, request.Publish)
+	host, err := j.Runner.GitHub(ctx, event.Repo, request.Publish && !request.Save)
 	if err != nil {
 		return run.Result{}, err
 	}

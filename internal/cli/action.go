@@ -20,23 +20,26 @@ func (a *app) actionCommand() *cobra.Command {
 It reads the runner's GITHUB_* variables and the event's file, and needs no checkout.
 Exit status: as for review; an event that asks for nothing gives 0.`,
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			a.console.structure()
-			result, err := a.action(command)
-			if a.env.Cora() {
-				return a.coraStatus(err)
-			}
-			if err != nil {
-				return err
-			}
-			return statusOf(result)
-		},
+		RunE: func(command *cobra.Command, _ []string) error { return a.runAction(command, "") },
 	}
 	addSettingFlags(command)
 	return command
 }
 
-func (a *app) action(command *cobra.Command) (run.Result, error) {
+// runAction publishes the plan in planFile, if one is named.
+func (a *app) runAction(command *cobra.Command, planFile string) error {
+	a.console.structure()
+	result, err := a.action(command, planFile)
+	if a.env.Cora() {
+		return a.coraStatus(err)
+	}
+	if err != nil {
+		return err
+	}
+	return statusOf(result)
+}
+
+func (a *app) action(command *cobra.Command, planFile string) (run.Result, error) {
 	ci, err := config.LoadCI(a.env)
 	if err != nil {
 		return run.Result{}, err
@@ -52,7 +55,16 @@ func (a *app) action(command *cobra.Command) (run.Result, error) {
 	defer runner.Audit.Close()
 
 	job := action.Job{CI: ci, Runner: runner, Log: a.console.structured, Out: a.console.out, Version: Version()}
-	return job.Run(command.Context())
+	if planFile != "" {
+		if job.Plan, err = action.OpenPlan(planFile); err != nil {
+			return run.Result{}, err
+		}
+	}
+	result, err := job.Run(command.Context())
+	if job.Saves() {
+		return run.Result{}, err // The verdict, and so the exit status, is the next job's.
+	}
+	return result, err
 }
 
 // coraStatus is 0 for every run that finished, since cora's users gate on the check.

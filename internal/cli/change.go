@@ -9,12 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"assay/internal/action"
 	"assay/internal/audit"
 	"assay/internal/config"
 	"assay/internal/forge"
 	"assay/internal/forge/github"
 	"assay/internal/report/render"
 	"assay/internal/run"
+	"assay/internal/saved"
 	"assay/internal/slash"
 )
 
@@ -28,6 +30,8 @@ type changeOptions struct {
 	// server is nil unless a pull request was named.
 	server      *url.URL
 	pullRequest forge.Event
+	// plan is set when one is to be published.
+	plan *saved.Plan
 }
 
 // onChange completes a command that reads a change.
@@ -43,13 +47,19 @@ func (a *app) onChange(opts *changeOptions, command *cobra.Command) *cobra.Comma
 	flags.Var(revision{&opts.target.Head}, "head", "read this commit, leaving out uncommitted work")
 	flags.BoolVar(&opts.dryRun, "dry-run", false, "show what would be sent and its cost, and call nothing")
 	flags.BoolVar(&opts.publish, "publish", false, "post the result on the pull request (needs GITHUB_TOKEN)")
-	flags.Func("with", "give an argument that a comment could, as `key=value`", func(text string) error {
+	flags.String("save-plan", "", "post nothing, and save a plan for assay publish in this `file`")
+	flags.Lookup("save-plan").Annotations = map[string][]string{settingFlag: nil}
+	opts.addWith(command)
+	addSettingFlags(command)
+	return command
+}
+
+func (opts *changeOptions) addWith(command *cobra.Command) {
+	command.Flags().Func("with", "give an argument that a comment could, as `key=value`", func(text string) error {
 		key, value, _ := strings.Cut(text, "=")
 		opts.order.Arguments = append(opts.order.Arguments, slash.Argument{Key: key, Value: value})
 		return config.CheckArguments(opts.order)
 	})
-	addSettingFlags(command)
-	return command
 }
 
 // parse reads the pull request's address, if there is one, and any text after it.
@@ -97,20 +107,30 @@ func (a *app) runOnChange(command *cobra.Command, opts changeOptions) error {
 }
 
 func (opts changeOptions) run(ctx context.Context, runner run.Runner) (run.Result, error) {
+	save := runner.Host.SavePlan != "" && opts.plan == nil
+	if save && (opts.server == nil || opts.publish || opts.dryRun) {
+		return run.Result{}, &config.Error{Where: "save_plan", Err: errors.New("saving a plan needs a pull request's address, and neither --publish nor --dry-run")}
+	}
 	if opts.server == nil {
 		return runner.Local(ctx, opts.target, opts.order)
 	}
 	if err := runner.Host.GitHub.Owns(opts.server); err != nil {
 		return run.Result{}, err
 	}
-	if err := runner.Host.GitHub.RequireToken(); err != nil && opts.publish {
+	if err := runner.Host.GitHub.RequireToken(); err != nil && (opts.publish || save) {
 		return run.Result{}, err
 	}
 	host, err := runner.GitHub(ctx, opts.pullRequest.Repo, opts.publish)
 	if err != nil {
 		return run.Result{}, err
 	}
-	return runner.PullRequest(ctx, host, run.Request{Event: opts.pullRequest, Terminal: true, Order: opts.order, Publish: opts.publish})
+	result, err := runner.PullRequest(ctx, host, run.Request{
+		Event: opts.pullRequest, Terminal: true, Order: opts.order, Publish: opts.publish || save, Save: save, Plan: opts.plan,
+	})
+	if save {
+		err = errors.Join(err, action.SavePlan(runner.Host.SavePlan, result.Plan))
+	}
+	return result, err
 }
 
 // openAudit makes sure that a run which publishes has a record.

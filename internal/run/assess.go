@@ -24,6 +24,9 @@ func (r *pullRequestRun) assess(ctx context.Context, k *kit, job command.Job, fo
 	outdated := len(earlier) == 0 || slices.ContainsFunc(earlier, func(t report.Ticket) bool { return t.Head != r.facts.Head })
 	asked := r.facts.Trigger == trust.Commanded || r.Terminal
 	opts := assess.Options{Earlier: earlier, Tickets: r.sticky.State.Last.Head == "" || asked && outdated || r.decision.Grant.Allows(trust.Reread)}
+	if r.standsIn() {
+		opts = assess.Options{Earlier: r.Plan.Reports[0].CleanTickets(job.Change, r.cleaner(ctx))}
+	}
 
 	job.Change = k.job.Change.Clone()
 	if err := assess.Run(ctx, job, found, opts); err != nil {

@@ -15,6 +15,10 @@ import (
 // lacksSecrets recognises a fork's own run, which has a read-only token and no key.
 func (r *pullRequestRun) lacksSecrets() bool {
 	host := r.Host
+	// A job that publishes a plan never has the model's key, so the plan's spend tells whether secrets were sent.
+	if r.Plan != nil && (host.StateKey != "" || r.Plan.Usage().Calls > 0) {
+		return false
+	}
 	return r.Event.Fork && !r.Event.Privileged && host.Model.Key == "" && host.GitHub.AppKey == "" && host.GitHub.AppToken == ""
 }
 

@@ -11,6 +11,7 @@ import (
 	"assay/internal/forge"
 	"assay/internal/publish"
 	"assay/internal/report"
+	"assay/internal/saved"
 	"assay/internal/slash"
 	"assay/internal/state"
 	"assay/internal/trust"
@@ -28,18 +29,26 @@ type Request struct {
 	// Order is a terminal's command. The zero value is a review.
 	Order   slash.Order
 	Publish bool
+	// Save goes with Publish, and puts a plan in the result in place of any write. Plan is one to publish.
+	Save bool
+	Plan *saved.Plan
 	// Job is the name of the CI job, and Checkouts the folders where it may hold code.
 	Job       string
 	Checkouts []string
+	// Journal is set on every attempt at a job that can be tried again: on the server, a journal.Journal.
+	// Resumed is set when an earlier attempt may have ended at any point, and needs it.
+	Journal Journal
+	Resumed bool
 }
 
 // pullRequestRun holds what one request has learnt so far.
 type pullRequestRun struct {
 	Runner
 	Request
-	forge forge.Forge
-	key   state.Key
-	began time.Time
+	forge  forge.Forge
+	key    state.Key
+	began  time.Time
+	planID string
 
 	pr     forge.PullRequest
 	people *accounts
@@ -54,6 +63,7 @@ type pullRequestRun struct {
 	// dismissal is what the requester asks to have dismissed.
 	dismissal followup.Dismissal
 	followed  followup.Result
+	used      report.Usage
 	// publisher is nil in a run that writes nothing.
 	publisher *publish.Publisher
 }
@@ -61,14 +71,25 @@ type pullRequestRun struct {
 // PullRequest takes a request from its facts to its writes. With an error, the result
 // still holds any report that was made, and that report never passes.
 func (r Runner) PullRequest(ctx context.Context, f forge.Forge, request Request) (Result, error) {
+	if request.Save && r.Host.StateKey == r.Host.Model.Key {
+		r.Host.StateKey = "" // The job that publishes will not have it.
+	}
 	run := &pullRequestRun{Runner: r, Request: request, forge: f, key: state.NewKey(r.Host.StateKey, request.Event.Repo), began: time.Now()}
 	run.reviewer, run.orders, run.people = run.followUp, reviewAlone, newAccounts(f, r.Host.Gate, r.Warn)
+	if request.Plan != nil {
+		run.planID = request.Plan.ID()
+	}
 	defer func() { run.source.close() }()
 	result, err := run.through(ctx)
+	if request.Save {
+		run.address(&result.Plan)
+		err = errors.Join(err, run.refuseJobName())
+	}
 	if err != nil && result.Report != nil {
 		result.Report.Fail(r.Masker.Mask(err.Error()))
 		result.Report.Conclude()
 	}
+	result.About = run.about(ctx)
 	if result.Decision, err = run.decision, errors.Join(err, result.settingsErr); err != nil {
 		err = errors.Join(err, run.recordFailure(err))
 	}
@@ -76,6 +97,9 @@ func (r Runner) PullRequest(ctx context.Context, f forge.Forge, request Request)
 }
 
 func (r *pullRequestRun) through(ctx context.Context) (Result, error) {
+	if err := r.refuseOtherRepository(); err != nil {
+		return Result{}, err
+	}
 	if r.lacksSecrets() {
 		return r.unprivileged(ctx)
 	}
@@ -84,6 +108,9 @@ func (r *pullRequestRun) through(ctx context.Context) (Result, error) {
 	}
 	if r.decision = r.decide(ctx); r.decision.Grant.Allows(trust.Accept) {
 		r.sticky.State.Accepted = r.proposed
+	}
+	if err := r.refuseOtherPlan(); err != nil {
+		return Result{}, err
 	}
 	if err := r.recordDecision(); err != nil || r.decision.Outcome == trust.Ignore {
 		return Result{Report: r.denial()}, err
@@ -106,7 +133,7 @@ func (r *pullRequestRun) through(ctx context.Context) (Result, error) {
 
 // begin starts the check before anything is spent, which also proves that the token can write.
 func (r *pullRequestRun) begin(ctx context.Context) error {
-	if !r.Publish || r.DryRun {
+	if !r.Publish || r.DryRun || r.Save {
 		return nil
 	}
 	opts := publish.Options{
@@ -184,6 +211,9 @@ func (r *pullRequestRun) denial() *report.Report {
 func (r *pullRequestRun) publish(ctx context.Context, result Result, plan publish.Plan) (Result, error) {
 	if r.facts.Quiet {
 		plan = publish.Plan{}
+	}
+	if r.Save {
+		return r.save(ctx, result, plan), nil
 	}
 	if r.publisher == nil {
 		if r.Publish {

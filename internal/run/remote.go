@@ -31,8 +31,9 @@ func (r *pullRequestRun) work(ctx context.Context) (result Result, err error) {
 		}
 	}
 
-	for _, order := range r.orders {
+	for i, order := range r.orders {
 		job, jobErr := k.jobFor(order)
+		job = r.withStandIn(job, i)
 		if jobErr == nil {
 			job.Request, jobErr = r.request(ctx, order, job.Settings.Commands.Ask.History)
 		}
@@ -45,6 +46,7 @@ func (r *pullRequestRun) work(ctx context.Context) (result Result, err error) {
 
 	if k.job.Model != nil {
 		result.usage = k.job.Model.Usage()
+		r.used = result.usage
 		r.settle(result.usage)
 	}
 	if ctx.Err() != nil && result.usage.Calls > 0 {
@@ -53,7 +55,8 @@ func (r *pullRequestRun) work(ctx context.Context) (result Result, err error) {
 	if ctx.Err() != nil {
 		return Result{}, errors.Join(ctx.Err(), err)
 	}
-	return result, nil
+	err = r.reconcile(ctx, k, &result)
+	return result, err
 }
 
 // prepare reads the change, unless no command needs it. Even with an error there is a kit.
@@ -113,6 +116,9 @@ func (r *pullRequestRun) grantedJob(s snapshot, settings config.Settings) comman
 	job := r.job(s, settings)
 	if job.Deep && !grant.Allows(trust.Tools) {
 		job.Deep, job.Degraded = false, true
+	}
+	if r.Plan != nil {
+		job.Model, job.Deep = nil, false
 	}
 	job.MayPatch = settings.Patches && grant.Allows(trust.Patches)
 	if job.BeforeSpend = r.reserver(job.Model); !grant.Allows(trust.Spend) {
