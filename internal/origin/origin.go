@@ -22,16 +22,17 @@ var (
 // redirect outside the scheme, host and port of base. It honours HTTPS_PROXY,
 // HTTP_PROXY and NO_PROXY. Time limits come from each request's context.
 func Client(base *url.URL) *http.Client {
-	return &http.Client{Transport: pinned{
-		origin: of(base),
-		next: &http.Transport{
-			Proxy:                  http.ProxyFromEnvironment,
-			ForceAttemptHTTP2:      true,
-			MaxIdleConnsPerHost:    32,
-			IdleConnTimeout:        90 * time.Second,
-			MaxResponseHeaderBytes: 1 << 20,
-		},
-	}}
+	return &http.Client{Transport: pinned{origin: of(base), next: connections}}
+}
+
+// connections serves every client, so that a run leaves none of its own open. It holds no credential.
+var connections = &http.Transport{
+	Proxy:                  http.ProxyFromEnvironment,
+	ForceAttemptHTTP2:      true,
+	MaxIdleConns:           128,
+	MaxIdleConnsPerHost:    32,
+	IdleConnTimeout:        90 * time.Second,
+	MaxResponseHeaderBytes: 1 << 20,
 }
 
 // ReadAll reads a body of at most limit bytes, and gives ErrTooLarge past that.

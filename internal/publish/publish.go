@@ -18,6 +18,9 @@ import (
 // ErrStale means that the pull request changed while it was being reviewed.
 var ErrStale = errors.New("the pull request changed during the run, so nothing was published")
 
+// ErrOvertaken is the cause of a run that was cancelled because the head moved.
+var ErrOvertaken = fmt.Errorf("a newer push overtook the run: %w", ErrStale)
+
 // Reviewing is the outcome of a check whose review is under way.
 const Reviewing = "reviewing"
 

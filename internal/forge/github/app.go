@@ -19,9 +19,7 @@ import (
 // installedApp mints tokens of the App's installation on the repository, and of no other.
 type installedApp struct {
 	options Options
-	id      int64
-	slug    string
-	granted *gh.InstallationPermissions
+	signedIn
 }
 
 // asApp signs afresh each time, as a run can outlast a proof.
@@ -30,41 +28,41 @@ func asApp(options Options) (api *gh.Client, proof string, err error) {
 		return nil, "", err
 	}
 	options.Secret(proof)
-	api, err = newAPI(options, proof)
+	api, err = newAPI(options, credential{token: proof})
 	return api, proof, err
 }
 
 // signIn finds the App's installation, and mints a token for a run that reaches only repo.
-func signIn(ctx context.Context, options Options, repo repository) (app *installedApp, token string, err error) {
+func signIn(ctx context.Context, options Options, repo repository) (signedIn, error) {
 	api, proof, err := asApp(options)
 	if err != nil {
-		return nil, "", err
+		return signedIn{}, err
 	}
 	installed, _, err := api.Apps.GetRepositoryInstallation(ctx, repo.owner, repo.name)
 	switch {
 	case statusOf(err) == http.StatusNotFound:
-		return nil, "", fmt.Errorf("install the App on %s", repo)
+		return signedIn{}, fmt.Errorf("install the App on %s", repo)
 	case statusOf(err) == http.StatusUnauthorized:
-		return nil, "", errors.New("GitHub does not accept the App's id and key; check that they belong together, and this machine's clock")
+		return signedIn{}, errors.New("GitHub does not accept the App's id and key; check that they belong together, and this machine's clock")
 	case err != nil:
-		return nil, "", task{"find the App's installation", readContents}.failed(err, proof)
+		return signedIn{}, task{"find the App's installation", readContents}.failed(err, proof)
 	case installed.GetAppSlug() == "":
-		return nil, "", errors.New("GitHub's answer lacks the App's name")
+		return signedIn{}, errors.New("GitHub's answer lacks the App's name")
 	}
-	app = &installedApp{options: options, id: installed.GetID(), slug: installed.GetAppSlug(), granted: installed.GetPermissions()}
+	app := &installedApp{options, signedIn{id: installed.GetID(), slug: installed.GetAppSlug(), granted: installed.GetPermissions()}}
 
 	level := "write"
 	if options.ReadOnly {
 		level = "read"
 	}
-	token, err = app.mint(ctx, repo, &gh.InstallationPermissions{
+	app.token, err = app.mint(ctx, repo, &gh.InstallationPermissions{
 		Contents: new("read"), PullRequests: &level, Checks: &level,
 		Actions: readIfGranted(app.granted.GetActions()), Issues: readIfGranted(app.granted.GetIssues()),
 	})
 	if errors.Is(err, errNotGranted) {
 		err = fmt.Errorf("give the App these permissions: contents read, pull requests %s, checks %[1]s", level)
 	}
-	return app, token, err
+	return app.signedIn, err
 }
 
 // errNotGranted means that the installation lacks a permission, or does not reach a repository.

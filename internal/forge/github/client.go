@@ -31,6 +31,8 @@ type Options struct {
 	AppToken string
 	// AppID is an App's id or client id, and AppKey its private key in PEM.
 	AppID, AppKey string
+	// Tokens, which may be nil, spares a run the two requests for an App's token.
+	Tokens *Tokens
 	// ReadOnly leaves every write permission out of a minted token.
 	ReadOnly bool
 	// Secret is told each credential before its first use, so that it can be masked.
@@ -69,18 +71,18 @@ func New(ctx context.Context, options Options) (*Client, error) {
 	options = options.withDefaults()
 	c := &Client{repo: repo, token: cmp.Or(options.AppToken, options.Token), readyMade: options.AppToken != ""}
 	if !c.readyMade && (options.AppID != "" || options.AppKey != "") {
-		app, token, err := signIn(ctx, options, repo)
-		switch {
+		app, err := options.Tokens.get(ctx, options, repo, func() (signedIn, error) { return signIn(ctx, options, repo) })
+		switch _, outage := errors.AsType[*forge.OutageError](err); {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		// Going on as another account would post again all that the App has posted.
-		case errors.Is(err, errPassing):
+		case outage:
 			return nil, err
 		case err != nil:
 			options.Warn("The GitHub App is not used, so Assay goes on with the ordinary token: " + err.Error())
 		default:
-			c.app, c.neighbours = app, map[repository]*Client{}
-			c.token, c.self = token, account{kind: installation, login: botLogin(app.slug)}
+			c.app, c.neighbours = &installedApp{options, app}, map[repository]*Client{}
+			c.token, c.self = app.token, account{kind: installation, login: botLogin(app.slug)}
 		}
 	}
 
@@ -98,7 +100,11 @@ func (c *Client) connect(options Options) (err error) {
 		options.Secret(c.token, basic)
 		c.gitAuthorization = "Basic " + basic
 	}
-	c.api, err = newAPI(options, c.token)
+	auth := credential{token: c.token}
+	if c.app != nil && options.Tokens != nil {
+		auth.refused = func() { options.Tokens.forget(options, c.repo) }
+	}
+	c.api, err = newAPI(options, auth)
 	return err
 }
 
@@ -126,13 +132,13 @@ func checkBase(name string, base *url.URL) error {
 	return nil
 }
 
-func newAPI(options Options, token string) (*gh.Client, error) {
-	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+func newAPI(options Options, auth credential) (*gh.Client, error) {
+	if strings.ContainsFunc(auth.token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, errors.New("the GitHub token holds a space or a character that no token has; copy it again")
 	}
 	base := strings.TrimRight(options.API.String(), "/") + "/"
 	return gh.NewClient(
-		gh.WithHTTPClient(newHTTPClient(options.API, token, options.Wait)),
+		gh.WithHTTPClient(newHTTPClient(options.API, auth, options.Wait)),
 		gh.WithURLs(&base, &base),
 		gh.WithUserAgent("assay"),
 		gh.WithDisableRateLimitCheck(), // The transport waits limits out.

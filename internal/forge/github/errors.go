@@ -26,9 +26,6 @@ const (
 	writeStatuses = "statuses: write"
 )
 
-// errPassing marks a failure of GitHub's own.
-var errPassing = errors.New("try again later")
-
 // refusalOf returns the status and message with which GitHub refused a request, if it did.
 func refusalOf(err error) (status int, message string) {
 	refusal, ok := errors.AsType[*gh.ErrorResponse](err)
@@ -84,7 +81,7 @@ func (t task) reason(err error, token string) error {
 	case status == http.StatusUnprocessableEntity:
 		return fmt.Errorf("%w (GitHub said %.200q)", forge.ErrRejected, said)
 	case status >= http.StatusInternalServerError:
-		return fmt.Errorf("GitHub failed with status %d; %w", status, errPassing)
+		return &forge.OutageError{Err: fmt.Errorf("GitHub failed with status %d; try again later", status)}
 	default:
 		return fmt.Errorf("GitHub answered with status %d (%.200q)", status, said)
 	}

@@ -86,7 +86,7 @@ func (c *Client) identify(ctx context.Context, inDoubt bool) (account, error) {
 	return c.self, task{"tell whose token this is", readContents}.failed(err, c.token)
 }
 
-var errNameless = errors.New("GitHub named no account; try again later")
+var errNameless = &forge.OutageError{Err: errors.New("GitHub named no account; try again later")}
 
 func (c *Client) askKind(ctx context.Context) (account, error) {
 	if c.token == "" {

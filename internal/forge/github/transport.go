@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"assay/internal/forge"
 	"assay/internal/origin"
 )
 
@@ -50,14 +51,20 @@ func (r resending) in(ctx context.Context) context.Context {
 
 // transport adds the credential, bounds each exchange, and retries what is safe to retry.
 type transport struct {
-	next  http.RoundTripper
-	token string
-	wait  func(context.Context, time.Duration) error
+	next http.RoundTripper
+	credential
+	wait func(context.Context, time.Duration) error
 }
 
-func newHTTPClient(api *url.URL, token string, wait func(context.Context, time.Duration) error) *http.Client {
+type credential struct {
+	token string
+	// refused is set for a token that is kept between runs, and so may have been revoked.
+	refused func()
+}
+
+func newHTTPClient(api *url.URL, auth credential, wait func(context.Context, time.Duration) error) *http.Client {
 	client := origin.Client(api)
-	client.Transport = transport{next: client.Transport, token: token, wait: wait}
+	client.Transport = transport{next: client.Transport, credential: auth, wait: wait}
 	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 		// A write that a redirect turned into a GET would seem to have worked.
 		if next.Method != via[0].Method || len(via) > maxRedirects {
@@ -88,6 +95,11 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		case isFault(resp, err) && ctx.Err() == nil && mayRepeat && faults < maxFaultRetries:
 			pause = firstFaultWait << faults
 			faults++
+		case err != nil && isFault(resp, err) && ctx.Err() == nil:
+			return nil, &forge.OutageError{Err: err}
+		case err == nil && resp.StatusCode == http.StatusUnauthorized && t.refused != nil:
+			t.refused()
+			return nil, &forge.OutageError{Err: errors.New("GitHub no longer accepts the App's token; the next attempt asks for a new one")}
 		case err == nil && lacksJSON(resp, body):
 			return nil, errors.New("the answer is not GitHub's JSON; check the API's address, which on Enterprise Server ends in /api/v3")
 		default:
@@ -165,7 +177,7 @@ func (t transport) limitError(pause time.Duration) error {
 	if t.token == "" {
 		remedy += ", or set GITHUB_TOKEN for a higher limit"
 	}
-	return errors.New("GitHub's rate limit is used up; " + remedy)
+	return &forge.OutageError{Err: errors.New("GitHub's rate limit is used up; " + remedy), Wait: pause}
 }
 
 func sleep(ctx context.Context, pause time.Duration) error {
