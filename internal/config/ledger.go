@@ -94,7 +94,7 @@ func (h *Host) completeLedger() error {
 	if !h.UsesModel() || !slices.ContainsFunc(h.ceilings, func(c SharedCeiling) bool { return c.Unit == USD }) {
 		return nil
 	}
-	for _, name := range (Settings{Host: *h}).modelNames() {
+	for _, name := range h.modelNames() {
 		if h.Model.Prices[name] == nil {
 			return h.blame("ceilings", fmt.Errorf("a ceiling in money needs each model's price; set ASSAY_PRICES=%s=INPUT/OUTPUT", name))
 		}

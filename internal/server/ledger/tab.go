@@ -8,6 +8,7 @@ import (
 	mathrand "math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"assay/internal/budget"
@@ -20,10 +21,11 @@ type tab struct {
 	id  string
 	who names
 
-	mu       sync.Mutex
-	expected amount
-	// asked is set once the run may have a row.
-	asked bool
+	// asked is set once the run may have a row, and weary once it has waited in vain.
+	asked, weary atomic.Bool
+
+	mu             sync.Mutex
+	used, expected amount
 }
 
 // Open implements [budget.Ledger].
@@ -49,11 +51,9 @@ func (t *tab) Expect(worst budget.Ceiling) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.expected = t.expected.plus(amount{tokens: worst.Tokens, nanoUSD: min(budget.NanoUSD(worst.USD), mostNanoUSD)})
+	t.expected = t.used.plus(amount{tokens: worst.Tokens, nanoUSD: min(budget.NanoUSD(worst.USD), mostNanoUSD)})
 }
 
-// Hold cannot deadlock: it waits only for attempts in flight, which wait for nothing here,
-// or, before a run's first attempt, for runs that are past theirs.
 func (t *tab) Hold(ctx context.Context, worst budget.Tokens, price *budget.Price) (budget.Settle, error) {
 	if !worst.Plausible() {
 		return nil, errors.New("an attempt's worst case is out of range")
@@ -61,39 +61,51 @@ func (t *tab) Hold(ctx context.Context, worst budget.Tokens, price *budget.Price
 	if price == nil && slices.ContainsFunc(t.ceilings, func(c config.SharedCeiling) bool { return c.Unit == config.USD }) {
 		return nil, errNoPrice
 	}
+	t.asked.Store(true)
 	t.mu.Lock()
-	t.asked = true
 	h := &hold{tab: t, id: rand.Text(), worst: amountOf(worst, price), expected: t.expected}
 	t.mu.Unlock()
 
-	began := time.Now()
-	err := h.reserve(ctx)
-	for wait := 50 * time.Millisecond; isCrowded(err) && time.Since(began) < t.patience; wait = min(2*wait, 2*time.Second) {
-		select {
-		case <-time.After(wait/2 + mathrand.N(wait/2)):
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-		// Those who wait only read, so that they do not hold up those whom they wait for.
-		if _, err = h.fits(ctx, t.db.Reader()); !isCrowded(err) {
-			err = h.reserve(ctx)
-		}
-	}
-	if err != nil {
+	if err := t.await(ctx, h); err != nil {
 		return nil, err
 	}
 	return func(used budget.Tokens) error {
 		if used != (budget.Tokens{}) && !used.Plausible() {
 			used = worst
 		}
-		return h.settle(amountOf(used, price))
+		charge := amountOf(used, price)
+		t.mu.Lock()
+		t.used = t.used.plus(charge)
+		t.mu.Unlock()
+		return h.settle(charge)
 	}, nil
 }
 
+// await cannot deadlock: it waits only for attempts in flight, which wait for nothing here,
+// or, before a run's first attempt, for runs that are past theirs.
+func (t *tab) await(ctx context.Context, h *hold) error {
+	began := time.Now()
+	err := h.reserve(ctx)
+	for wait := 20 * time.Millisecond; isCrowded(err); wait = min(2*wait, 2*time.Second) {
+		if t.weary.Load() || time.Since(began) >= t.patience {
+			t.weary.Store(true)
+			break
+		}
+		select {
+		case <-time.After(wait/2 + mathrand.N(wait/2)):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		// Those who wait only read, so that they do not hold up those whom they wait for.
+		if _, err = h.fits(ctx, t.db.Reader()); !isCrowded(err) {
+			err = h.reserve(ctx)
+		}
+	}
+	return err
+}
+
 func (t *tab) Close() error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if !t.asked {
+	if !t.asked.Load() {
 		return nil
 	}
 	return t.writeAnyway(func(ctx context.Context, tx *sql.Tx) error {

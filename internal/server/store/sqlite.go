@@ -19,7 +19,7 @@ var ErrInUse = errors.New("another server is using it: several servers need Post
 
 const sqliteReaders = 4
 
-func openSQLite(path string) (*DB, error) {
+func openSQLite(path string, claim func(path string) (release func() error, err error)) (*DB, error) {
 	path, err := createPrivate(path)
 	if err != nil {
 		return nil, fmt.Errorf("opening the database: %w", err)
@@ -32,16 +32,17 @@ func openSQLite(path string) (*DB, error) {
 	if _, err := createPrivate(path + "-shm"); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the database: %w", err), release())
 	}
-	pool := func(size int, pragmas ...string) *sql.DB {
-		pool := sql.OpenDB(connector(fileURI(path, path, append([]string{"busy_timeout(5000)"}, pragmas...))))
+	pool := func(size int, txLock string, pragmas ...string) *sql.DB {
+		pool := sql.OpenDB(connector(fileURI(path, path, append([]string{"busy_timeout(5000)"}, pragmas...)) + "&_txlock=" + txLock))
 		pool.SetMaxOpenConns(size)
 		pool.SetMaxIdleConns(size)
 		return pool
 	}
-	writer := pool(1, "journal_mode(wal)", "synchronous(full)", "foreign_keys(on)", "journal_size_limit(67108864)")
+	// A transaction that read first would fail, not wait, when a command beside the server writes.
+	writer := pool(1, "immediate", "journal_mode(wal)", "synchronous(full)", "foreign_keys(on)", "journal_size_limit(67108864)")
 	return &DB{
 		writer:  writer,
-		reader:  pool(sqliteReaders, "query_only(on)"),
+		reader:  pool(sqliteReaders, "deferred", "query_only(on)"),
 		turns:   make(chan struct{}, 1),
 		river:   riversqlite.New(writer),
 		release: release,

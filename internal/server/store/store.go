@@ -29,7 +29,7 @@ type DB struct {
 
 // Open takes a file's path or a postgres:// address, and brings the schema up to date.
 func Open(ctx context.Context, address string) (*DB, error) {
-	db, err := connect(strings.TrimSpace(address))
+	db, err := connect(address, func(path string) (*DB, error) { return openSQLite(path, claim) })
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,8 @@ func Open(ctx context.Context, address string) (*DB, error) {
 }
 
 // connect never repeats an address that it refuses, for there may be a password in it.
-func connect(address string) (*DB, error) {
+func connect(address string, openFile func(path string) (*DB, error)) (*DB, error) {
+	address = strings.TrimSpace(address)
 	lower := strings.ToLower(address)
 	scheme, _, _ := strings.Cut(lower, "://")
 	switch {
@@ -51,7 +52,7 @@ func connect(address string) (*DB, error) {
 		strings.Contains(lower, "host="), strings.Contains(lower, "password="):
 		return nil, ErrAddress
 	}
-	return openSQLite(address)
+	return openFile(address)
 }
 
 // Shared reports whether other servers may be using the database. A SQLite file has one.
