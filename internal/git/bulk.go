@@ -54,7 +54,7 @@ func (s *Store) prefetchFiles(ctx context.Context, files []changed) error {
 		ready[id], output = rest[:size], rest[size+1:]
 	}
 	s.objects.mu.Lock()
-	defer s.objects.mu.Unlock()
+	defer s.objects.release()
 	s.objects.ready = ready
 	return nil
 }

@@ -102,6 +102,7 @@ func (r runner) command(ctx context.Context, args ...string) *exec.Cmd {
 	if r.ownGroup {
 		stopWithChildren(cmd)
 	}
+	dieWithParent(cmd)
 	return cmd
 }
 

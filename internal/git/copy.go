@@ -85,7 +85,7 @@ func (t *Tree) CopyTo(ctx context.Context, dir string) error {
 	defer to.root.Close()
 
 	if t.upstream != nil {
-		if err := t.upstream.fetchObjects(ctx, splitIDs(strings.Join(blobsListed(files), " "))); err != nil {
+		if err := t.upstream.fetchBlobs(ctx, splitIDs(strings.Join(blobsListed(files), " "))); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,7 @@ func branched(t *testing.T, base files, options ...string) *gittest.Repo {
 	return repo
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -58,7 +58,7 @@ func Open(ctx context.Context, dir string) (*Local, error) {
 		}
 		local.workTree = strings.TrimSuffix(output, "\n")
 	}
-	if local.Store, err = newStore(ctx, facts[0], filepath.Join(local.commonDir, "objects")); err != nil {
+	if local.Store, err = newStore(ctx, os.TempDir(), facts[0], filepath.Join(local.commonDir, "objects")); err != nil {
 		return nil, err
 	}
 	return local, nil

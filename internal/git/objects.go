@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os/exec"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 // errMissingObject is what a partial or damaged clone gives.
@@ -29,27 +31,39 @@ func byteSize(n int64) string {
 	return fmt.Sprintf("%d MiB", (n+1<<20-1)>>20)
 }
 
-// objectReader serves any number of objects from two long-lived processes. It
-// asks for the size first, so that a huge object is never inflated.
+// idleTime is how long unused processes stay. A run spends most of its life waiting for a model.
+const idleTime = 500 * time.Millisecond
+
+// objectReader serves any number of objects from two processes, which end when they
+// are idle. It asks for the size first, so that a huge object is never inflated.
 type objectReader struct {
 	mu       sync.Mutex
 	sizes    catFile
 	contents catFile
 	// ready holds what the last prefetch read.
 	ready map[string]string
+	idle  *time.Timer
 }
 
 func newObjectReader(ctx context.Context, git runner) *objectReader {
-	return &objectReader{
-		sizes:    catFile{cmd: git.command(ctx, "cat-file", "--batch-check")},
-		contents: catFile{cmd: git.command(ctx, "cat-file", "--batch")},
+	o := &objectReader{
+		sizes:    catFile{prepare: func() *exec.Cmd { return git.command(ctx, "cat-file", "--batch-check") }},
+		contents: catFile{prepare: func() *exec.Cmd { return git.command(ctx, "cat-file", "--batch") }},
 	}
+	o.idle = time.AfterFunc(math.MaxInt64, o.rest)
+	return o
+}
+
+// release ends a use of the reader.
+func (o *objectReader) release() {
+	o.idle.Reset(idleTime)
+	o.mu.Unlock()
 }
 
 // read returns the content of the object that name resolves to.
 func (o *objectReader) read(name string, limit int64) (string, error) {
 	o.mu.Lock()
-	defer o.mu.Unlock()
+	defer o.release()
 
 	if content, found := o.ready[name]; found && int64(len(content)) <= limit {
 		return content, nil
@@ -77,7 +91,7 @@ const (
 // Waking git twice for each would cost more than the reading.
 func (o *objectReader) prefetch(names []string) error {
 	o.mu.Lock()
-	defer o.mu.Unlock()
+	defer o.release()
 
 	if err := o.sizes.send(names...); err != nil {
 		return err
@@ -107,21 +121,26 @@ func (o *objectReader) prefetch(names []string) error {
 	return nil
 }
 
-func (o *objectReader) close() {
+// rest gives up the processes and the memory. The next read starts afresh.
+func (o *objectReader) rest() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.idle.Stop()
 	o.sizes.close()
 	o.contents.close()
+	o.ready = nil
 }
 
-// catFile is one `git cat-file` process, started on first use.
+// catFile is one `git cat-file` process, started on need.
 type catFile struct {
-	cmd *exec.Cmd
-	in  io.WriteCloser
-	out *bufio.Reader
+	prepare func() *exec.Cmd
+	cmd     *exec.Cmd
+	in      io.WriteCloser
+	out     *bufio.Reader
 }
 
 func (c *catFile) start() error {
+	c.cmd = c.prepare()
 	in, err := c.cmd.StdinPipe()
 	if err != nil {
 		return err
@@ -196,6 +215,6 @@ func (c *catFile) close() {
 	if c.in != nil {
 		_ = c.in.Close()
 		_ = c.cmd.Wait() // Any failure has already reached whoever asked for an object.
-		c.in = nil
+		c.cmd, c.in, c.out = nil, nil, nil
 	}
 }

@@ -44,7 +44,7 @@ func (s *Store) listAndFetch(ctx context.Context, base, head ID, ignored func(st
 }
 
 func (s *Store) fetchBlobs(ctx context.Context, files []changed) error {
-	return s.upstream.fetchObjects(ctx, splitIDs(strings.Join(blobsOf(files), " ")))
+	return s.upstream.fetchBlobs(ctx, splitIDs(strings.Join(blobsOf(files), " ")))
 }
 
 // fetchOldText gets the old side of each file that has a binary's name and proves

@@ -19,7 +19,7 @@ type RemoteOptions struct {
 	URL *url.URL
 	// Authorization is the value of that header, or empty for none.
 	Authorization string
-	// Cache may be nil.
+	// Cache may be nil. It changes what is downloaded, and not what is read.
 	Cache *Cache
 }
 
@@ -36,12 +36,21 @@ func OpenRemote(ctx context.Context, options RemoteOptions) (*Remote, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	store, err := newStore(ctx, "sha1", "")
+	store, err := options.Cache.newStore(ctx)
+	if options.Cache.madeRoomAfter(err) {
+		store, err = options.Cache.newStore(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
 	store.upstream = newUpstream(ctx, store.git, options)
 	return &Remote{Store: store}, nil
+}
+
+// Close stops the store's processes and removes its private directory.
+func (r *Remote) Close() error {
+	defer r.upstream.Cache.inUse(r.dir, 0)
+	return r.Store.Close()
 }
 
 // Branches pins branches, named without "refs/heads/", to their commits.
@@ -130,7 +139,7 @@ func (r *Remote) fetchTrees(ctx context.Context, commits []ID) error {
 		}
 		trees[i] = tree
 	}
-	return r.upstream.fetchObjects(ctx, trees)
+	return r.upstream.fetchTrees(ctx, trees)
 }
 
 const sha256Digits = 64

@@ -53,7 +53,7 @@ func (u *upstream) fetchForSearch(ctx context.Context, files []File) {
 		return nil
 	})
 	defer stop()
-	if err := u.fetchObjects(ctx, ids); err != nil {
+	if err := u.fetchBlobs(ctx, ids); err != nil {
 		u.searches.bytes = 0
 		return
 	}

@@ -26,9 +26,9 @@ type Store struct {
 // rewrite an uncommitted file before it is read.
 const overrides = "* -ident -working-tree-encoding\n"
 
-// newStore makes a store that borrows the objects in the folder borrowed, if any.
-func newStore(ctx context.Context, objectFormat, borrowed string) (*Store, error) {
-	dir, err := filepath.Abs(os.TempDir())
+// newStore makes a store in parent that borrows the objects in the folder borrowed, if any.
+func newStore(ctx context.Context, parent, objectFormat, borrowed string) (*Store, error) {
+	dir, err := filepath.Abs(parent)
 	if err == nil {
 		dir, err = os.MkdirTemp(dir, "assay-git-")
 	}
@@ -75,6 +75,6 @@ func (s *Store) write(name, content string) error {
 
 // Close stops the store's processes and removes its private directory.
 func (s *Store) Close() error {
-	s.objects.close()
+	s.objects.rest()
 	return os.RemoveAll(s.dir)
 }

@@ -71,7 +71,7 @@ func (t *Tree) read(blob ID, limit int64) (string, error) {
 	if t.upstream == nil || !errors.Is(err, errMissingObject) {
 		return content, err
 	}
-	if err := t.upstream.fetchObjects(t.upstream.life, []ID{blob}); err != nil {
+	if err := t.upstream.fetchBlobs(t.upstream.life, []ID{blob}); err != nil {
 		return "", err
 	}
 	return t.objects.read(string(blob), limit)
@@ -95,7 +95,7 @@ func (t *Tree) Prefetch(ctx context.Context, paths []string) error {
 				blobs = append(blobs, found.id)
 			}
 		}
-		if err := t.upstream.fetchObjects(ctx, blobs); err != nil {
+		if err := t.upstream.fetchBlobs(ctx, blobs); err != nil {
 			return err
 		}
 		paths = t.targets(links)

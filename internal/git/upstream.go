@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -67,8 +68,22 @@ func (u *upstream) fetchCommits(ctx context.Context, tips []ID, depth int) error
 	return u.fetch(ctx, u.network, refspecs.String(), []string{commitsOnly, noBlobs}, "--depth="+strconv.Itoa(depth))
 }
 
-// fetchObjects gets, in one request, those of the trees and blobs that are absent.
-func (u *upstream) fetchObjects(ctx context.Context, ids []ID) error {
+// fetchTrees gets, in one request, those of the trees that are absent.
+func (u *upstream) fetchTrees(ctx context.Context, ids []ID) error {
+	return u.supply(ctx, ids, u.fetchByID)
+}
+
+// fetchBlobs gets those of the blobs that are absent, in one request at most. Each
+// id must come from one of this store's trees: that is the right to read the cache.
+func (u *upstream) fetchBlobs(ctx context.Context, ids []ID) error {
+	if u.Cache == nil {
+		return u.supply(ctx, ids, u.fetchByID)
+	}
+	return u.supply(ctx, ids, u.fetchThroughCache)
+}
+
+// supply calls from with those of ids that are absent, if any are.
+func (u *upstream) supply(ctx context.Context, ids []ID, from func(context.Context, []ID) error) error {
 	if len(ids) == 0 {
 		return nil
 	}
@@ -76,29 +91,36 @@ func (u *upstream) fetchObjects(ctx context.Context, ids []ID) error {
 	defer cancel()
 	u.mu.Lock()
 	defer u.mu.Unlock()
-
-	var names, absent strings.Builder
-	seen := map[ID]bool{}
-	for _, id := range ids {
-		if !seen[id] {
-			seen[id] = true
-			names.WriteString(string(id) + "\n")
-		}
-	}
-	output, err := u.local.feed(ctx, names.String(), "cat-file", "--batch-check=%(objectname)", "--buffer")
-	if err != nil {
+	ids, err := u.absent(ctx, ids)
+	if err != nil || len(ids) == 0 {
 		return err
 	}
+	return from(ctx, ids)
+}
+
+// absent returns, sorted and once each, those of ids that the store lacks.
+func (u *upstream) absent(ctx context.Context, ids []ID) (absent []ID, err error) {
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	output, err := u.local.feed(ctx, joinIDs(ids), "cat-file", "--batch-check=%(objectname)", "--buffer")
 	for line := range strings.Lines(output) {
 		if id, missing := strings.CutSuffix(line, " missing\n"); missing {
-			absent.WriteString(id + "\n")
+			absent = append(absent, ID(id))
 		}
 	}
-	if absent.Len() == 0 {
-		return nil
+	return absent, err
+}
+
+func joinIDs(ids []ID) string {
+	var lines strings.Builder
+	for _, id := range ids {
+		lines.WriteString(string(id) + "\n")
 	}
+	return lines.String()
+}
+
+func (u *upstream) fetchByID(ctx context.Context, ids []ID) error {
 	// A server that was told of our commits would assume that we have their files.
-	return u.fetch(ctx, u.network.configured("fetch.negotiationAlgorithm", "noop"), absent.String(), []string{noBlobs})
+	return u.fetch(ctx, u.network.configured("fetch.negotiationAlgorithm", "noop"), joinIDs(ids), []string{noBlobs})
 }
 
 var filterRefused = regexp.MustCompile(`filter '[a-z:]+' not supported`)
@@ -108,11 +130,17 @@ var filterRefused = regexp.MustCompile(`filter '[a-z:]+' not supported`)
 func (u *upstream) fetch(ctx context.Context, git runner, wanted string, filters []string, options ...string) error {
 	ctx, stop := watch(ctx, u.checkBytes)
 	defer stop()
+	defer u.reportSize()
 	try := func(filter string) error {
-		_, err := git.feed(ctx, wanted, append([]string{
+		args := append([]string{
 			"fetch", upstreamName, "--stdin", "--quiet", "--no-tags", "--no-write-fetch-head",
 			"--recurse-submodules=no", "--no-auto-gc", filter,
-		}, options...)...)
+		}, options...)
+		_, err := git.feed(ctx, wanted, args...)
+		if u.Cache.madeRoomAfter(err) {
+			u.removeUnfinishedPacks()
+			_, err = git.feed(ctx, wanted, args...)
+		}
 		if err == nil {
 			return u.checkBytes()
 		}
@@ -145,11 +173,13 @@ func watch(ctx context.Context, check func() error) (context.Context, func()) {
 	return ctx, func() { cancel(nil) }
 }
 
+func (u *upstream) packDir() string { return filepath.Join(u.local.dir, "objects", "pack") }
+
 // packBytes measures the packs, which git writes to disk as they arrive.
 func (u *upstream) packBytes() int64 {
 	var total int64
 	// Git renames files meanwhile; one that is missed now is counted next time.
-	_ = filepath.WalkDir(filepath.Join(u.local.dir, "objects", "pack"), func(_ string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(u.packDir(), func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
