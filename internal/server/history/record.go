@@ -34,9 +34,10 @@ func RecordAt(ctx context.Context, db *store.DB, at time.Time, job queue.Job, re
 	if !run.Asks(job.Event) {
 		return nil
 	}
+	repo := repoKey(mask(job.Event.Repo))
 	if isNoise(job, result, failure) {
 		return db.Write(ctx, func(tx *sql.Tx) error {
-			return changes{{dayOf(at), ignored}: 1}.apply(ctx, tx, repoKey(job.Event.Repo))
+			return changes{{dayOf(at), ignored}: 1}.apply(ctx, tx, repo)
 		})
 	}
 
@@ -47,7 +48,7 @@ func RecordAt(ctx context.Context, db *store.DB, at time.Time, job queue.Job, re
 	if err := errors.Join(summaryErr, detailErr); err != nil {
 		return err
 	}
-	id, repo := strings.ToLower(rand.Text()[:idLength]), repoKey(job.Event.Repo)
+	id := strings.ToLower(rand.Text()[:idLength])
 	return db.Write(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO runs (id, ended_at, repo, version, summary, detail) VALUES ($1, $2, $3, $4, $5, $6)`,
 			id, at.UnixMilli(), repo, version, summary, detail)

@@ -26,8 +26,13 @@ const (
 // everyRepo stands for a repository in the counts of all of them.
 const everyRepo = ""
 
+// CountedDays is how far back Count looks, today included.
+const CountedDays = 30
+
+const day = 24 * time.Hour
+
 // dayOf is the start of a day in UTC.
-func dayOf(t time.Time) int64 { return t.Truncate(24 * time.Hour).UnixMilli() }
+func dayOf(t time.Time) int64 { return t.Truncate(day).UnixMilli() }
 
 type counter struct {
 	day  int64
@@ -63,8 +68,9 @@ type Totals struct {
 	Raised, Fixed, Dismissed int64
 }
 
-// Count adds up the days in UTC from that of since. An empty repo means all.
-func Count(ctx context.Context, db *store.DB, repo string, since time.Time) (Totals, error) {
+// Count adds up the last CountedDays in UTC. An empty repo means all.
+func Count(ctx context.Context, db *store.DB, repo string) (Totals, error) {
+	since := time.Now().Add(-(CountedDays - 1) * day)
 	rows, err := db.Reader().QueryContext(ctx,
 		`SELECT kind, CAST(SUM(total) AS BIGINT) FROM run_counts WHERE repo = $1 AND day >= $2 GROUP BY kind`, repoKey(repo), dayOf(since))
 	if err != nil {
