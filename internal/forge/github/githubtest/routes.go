@@ -46,6 +46,8 @@ func (s *Server) newRoutes() *http.ServeMux {
 		{"GET /user", signedIn, "", "", s.getUser},
 		{"GET" + inRepo + "/installation", appItself, "", "", s.getInstallation},
 		{"POST /app/installations/{installation_id}/access_tokens", appItself, "", "", s.createToken},
+		{"GET /app/hook/deliveries", appItself, "", "per_page cursor", s.listAttempts},
+		{"POST /app/hook/deliveries/{delivery_id}/attempts", appItself, "", "", s.redeliver},
 		{"GET /orgs/{org}/teams", signedIn, "", paged, s.listTeams},
 		{repositoryRoute, anyone, "", "", s.getRepository},
 		{collaboratorsRoute, signedIn, "", paged + "affiliation", s.listCollaborators},

@@ -66,6 +66,7 @@ type Server struct {
 	reviews    []Review
 	checks     []*Check
 	statuses   []Status
+	webhook    webhook
 
 	requests []Request
 	hook     func(Request)

@@ -1,0 +1,97 @@
+package github
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"assay/internal/forge"
+)
+
+// Signature is what a delivery claims its body's HMAC to be.
+type Signature []byte
+
+// SignatureOf refuses a delivery that no secret could verify, without its body.
+func SignatureOf(header http.Header) (Signature, error) {
+	text, found := strings.CutPrefix(header.Get("X-Hub-Signature-256"), "sha256=")
+	sum, err := hex.DecodeString(text)
+	if !found || err != nil || len(sum) != sha256.Size {
+		return nil, errors.New("X-Hub-Signature-256 is missing or malformed; give the webhook a secret")
+	}
+	return sum, nil
+}
+
+// Signs compares in constant time. An empty secret signs nothing.
+func (s Signature) Signs(body []byte, secret string) bool {
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write(body)
+	return hmac.Equal(s, mac.Sum(nil)) && secret != ""
+}
+
+// Webhook is a delivery's content.
+type Webhook struct {
+	ID    string
+	Event forge.Event
+	// Member is set when the payload shows the sender to belong to the repository.
+	Member bool
+}
+
+var (
+	// hooked are the triggers that are about a pull request. The others are about some workflow of its own.
+	hooked = []string{"pull_request", "issue_comment", "pull_request_review_comment", "merge_group"}
+
+	deliveryPattern  = regexp.MustCompile(`^[\w-]{1,100}$`)
+	eventNamePattern = regexp.MustCompile(`^[a-z_0-9]{1,100}$`)
+)
+
+// ReadWebhook takes a body that has been verified, in either of GitHub's content types.
+func ReadWebhook(header http.Header, body []byte) (Webhook, error) {
+	id, name := header.Get("X-GitHub-Delivery"), header.Get("X-GitHub-Event")
+	if !deliveryPattern.MatchString(id) || !eventNamePattern.MatchString(name) {
+		return Webhook{}, errors.New("X-GitHub-Delivery or X-GitHub-Event is missing or malformed; check that no proxy drops them")
+	}
+	// The body is signed, and its content type is not.
+	if bytes.HasPrefix(body, []byte("payload=")) {
+		form, err := url.ParseQuery(string(body))
+		if err != nil {
+			return Webhook{}, errors.New("the form cannot be read; set the webhook's content type to application/json")
+		}
+		body = []byte(form.Get("payload"))
+	}
+	event, err := ParseEvent(name, body)
+	if err != nil {
+		return Webhook{}, err
+	}
+	if event.Kind == forge.Irrelevant || !slices.Contains(hooked, name) {
+		return Webhook{ID: id, Event: forge.Event{Name: event.Name, Repo: event.Repo}}, nil
+	}
+	return Webhook{ID: id, Event: event, Member: fromMember(event, body)}, nil
+}
+
+func fromMember(event forge.Event, body []byte) bool {
+	belongs := func(association string) bool {
+		return slices.Contains([]string{"OWNER", "MEMBER", "COLLABORATOR"}, association)
+	}
+	switch {
+	case event.Kind == forge.Commented:
+		return belongs(event.Sender.Association)
+	// It takes a right in the repository to queue, to label, or to have a branch there.
+	case event.Kind == forge.Queued, event.Action == forge.Labelled && event.Sender.Person, event.Action == forge.Pushed && !event.Fork:
+		return true
+	}
+	var p struct {
+		PullRequest struct {
+			User        struct{ Login string }
+			Association string `json:"author_association"`
+		} `json:"pull_request"`
+	}
+	return json.Unmarshal(body, &p) == nil && belongs(p.PullRequest.Association) && p.PullRequest.User.Login == event.Sender.Login
+}
