@@ -162,7 +162,7 @@ func TestThePolicy(t *testing.T) {
 		{"a push after an override", denied, []step{outsider, overridden(privateMember, before)}},
 		{"an override from triage", denied, []step{outsider, overridden(triager, after)}},
 
-		{"under every cap", full, []step{capped(&Spent{29, 5, 999, 1.9})}},
+		{"under every cap", full, []step{capped(&Spent{29, 5, 999, 1.9, nil})}},
 		{"at the hourly cap", denied, []step{capped(&Spent{RunsThisHour: 30})}},
 		{"at the author's cap", denied, []step{capped(&Spent{AuthorRunsThisHour: 6})}},
 		{"at the cap on tokens", denied, []step{capped(&Spent{Tokens: 1000})}},

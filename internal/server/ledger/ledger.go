@@ -18,6 +18,8 @@ import (
 type Ledger struct {
 	db       *store.DB
 	ceilings []config.SharedCeiling
+	// turn keeps those who wait for the lock from taking all of the database's connections.
+	turn chan struct{}
 	// least is the worst case of the smallest attempt.
 	least amount
 	// lease is how long a run that is not heard from counts as alive.
@@ -33,7 +35,7 @@ func New(db *store.DB, host config.Host) *Ledger {
 	least := amountOf(smallest, host.Model.Prices[host.Model.Name])
 	least.nanoUSD = min(least.nanoUSD, amountOf(smallest, host.Model.Prices[cmp.Or(host.Model.Weak, host.Model.Name)]).nanoUSD)
 	return &Ledger{
-		db: db, ceilings: host.SharedCeilings(), least: least,
+		db: db, ceilings: host.SharedCeilings(), turn: make(chan struct{}, 1), least: least,
 		lease: host.Model.Timeout + 30*time.Second, patience: 2 * time.Minute, now: time.Now,
 	}
 }
@@ -43,6 +45,12 @@ const leastPromptTokens = 1000
 
 // write runs one transaction at a time among all machines.
 func (l *Ledger) write(ctx context.Context, do func(*sql.Tx) error) error {
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	return l.db.Write(ctx, func(tx *sql.Tx) error {
 		if err := l.db.Lock(ctx, tx, "ledger"); err != nil {
 			return err

@@ -34,9 +34,15 @@ func (l *Ledger) Open(s budget.Spender) budget.Tab {
 }
 
 func (t *tab) Check(ctx context.Context) error {
+	// Without one snapshot, an attempt that was settled meanwhile would look spent at its worst case.
+	tx, err := t.db.Reader().BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelSerializable, ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
 	least := t.least
 	least.runs = 1
-	if err := t.judge(ctx, t.db.Reader(), t.now(), least, amount{}); !isCrowded(err) {
+	if err := t.judge(ctx, tx, t.now(), least, amount{}); !isCrowded(err) {
 		return err
 	}
 	return nil
