@@ -57,6 +57,17 @@ func (c *cache) add(file content, known outcome) {
 	}
 }
 
+// forgetOutlines keeps the errors, each of which may have taken all of a file's time.
+func (c *cache) forgetOutlines() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, file := range c.recent.Keys() {
+		if known, _ := c.recent.Peek(file); known.err == nil {
+			c.recent.Remove(file)
+		}
+	}
+}
+
 // weigh estimates the bytes that an entry keeps alive.
 func weigh(file content, known outcome) int {
 	const perEntry, perNode, perLine, perDefinition, perSpan = 1024, 20, 8, 320, 64

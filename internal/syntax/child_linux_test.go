@@ -22,6 +22,7 @@ import (
 func init() {
 	roles["parent"] = func() {
 		p := NewParser()
+		p.patience = time.Hour
 		if _, err := p.Outline(context.Background(), Go, "package p"); err == nil {
 			fmt.Println(p.child.process.Pid)
 			_, _ = io.Copy(io.Discard, os.Stdin)

@@ -9,6 +9,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"runtime"
 	"strings"
 	"time"
 )
@@ -33,10 +35,20 @@ var (
 
 var errClosed = errors.New("the parser is closed")
 
+// idleTime is how long an unused child stays. A run spends most of its life waiting for a model.
+const idleTime = 250 * time.Millisecond
+
+// children has a place for each living child of all this process's parsers. More
+// would take memory, and parse no faster.
+var children = make(chan struct{}, max(8, runtime.GOMAXPROCS(0)))
+
 // Parser outlines files, one at a time. It is safe for concurrent use.
 type Parser struct {
 	cache   *cache
 	timeout time.Duration
+	// idle ends the child once it has been unused for patience.
+	idle     *time.Timer
+	patience time.Duration
 	// turn is a lock that a context can stop waiting for. It guards the fields below.
 	turn   chan struct{}
 	child  *child
@@ -45,7 +57,19 @@ type Parser struct {
 
 // NewParser starts nothing until the parser is used.
 func NewParser() *Parser {
-	return &Parser{cache: newCache(cacheBytes), timeout: MaxTime, turn: make(chan struct{}, 1)}
+	p := &Parser{cache: newCache(cacheBytes), timeout: MaxTime, patience: idleTime, turn: make(chan struct{}, 1)}
+	p.idle = time.AfterFunc(math.MaxInt64, p.rest)
+	return p
+}
+
+// rest leaves a parser that is in use alone. That use sets the timer again.
+func (p *Parser) rest() {
+	select {
+	case p.turn <- struct{}{}:
+		p.dropChild()
+		<-p.turn
+	default:
+	}
 }
 
 // Close waits for the file in hand, and ends the child process.
@@ -53,7 +77,19 @@ func (p *Parser) Close() {
 	p.turn <- struct{}{}
 	defer func() { <-p.turn }()
 	p.closed = true
+	p.idle.Stop()
 	p.dropChild()
+}
+
+// Rest ends the child process and forgets the outlines, unless a file is in hand. The parser can still be used.
+func (p *Parser) Rest() {
+	select {
+	case p.turn <- struct{}{}:
+		defer func() { <-p.turn }()
+		p.dropChild()
+		p.cache.forgetOutlines()
+	default:
+	}
 }
 
 // Outline parses a file. A syntax error is no error here: see [Outline.Errors].
@@ -71,7 +107,10 @@ func (p *Parser) Outline(ctx context.Context, language Language, text string) (*
 	}
 	select {
 	case p.turn <- struct{}{}:
-		defer func() { <-p.turn }()
+		defer func() {
+			<-p.turn
+			p.idle.Reset(p.patience)
+		}()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -110,7 +149,13 @@ func (p *Parser) parse(ctx context.Context, language Language, into *tree) (err 
 	}
 	if p.child == nil || p.child.hasEnded() {
 		p.dropChild()
+		select {
+		case children <- struct{}{}:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 		if p.child, err = startChild(); err != nil {
+			<-children
 			return fmt.Errorf("%w: %w", ErrCrashed, err)
 		}
 	}
@@ -126,5 +171,6 @@ func (p *Parser) dropChild() {
 	if p.child != nil {
 		p.child.stop()
 		p.child = nil
+		<-children
 	}
 }

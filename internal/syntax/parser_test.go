@@ -25,6 +25,7 @@ func TestMain(m *testing.M) {
 
 func newParser(t testing.TB) *Parser {
 	p := NewParser()
+	p.patience = time.Hour
 	t.Cleanup(p.Close)
 	return p
 }
@@ -57,6 +58,28 @@ func TestOneChildServesEveryCaller(t *testing.T) {
 	if _, err := p.Outline(t.Context(), Go, "package p"); !errors.Is(err, errClosed) || !first.hasEnded() {
 		t.Errorf("after Close: %v, ended %v", err, first.hasEnded())
 	}
+}
+
+func TestParsersTakeTurnsAtAFewChildren(t *testing.T) {
+	for range cap(children) - 1 {
+		children <- struct{}{}
+		defer func() { <-children }()
+	}
+	first, second := newParser(t), newParser(t)
+	mustParse(t, first, "holds")
+	held := first.child
+	brief, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	if _, err := second.Outline(brief, Go, "package p"); !errors.Is(err, context.DeadlineExceeded) || second.child != nil {
+		t.Errorf("with every place taken: %v", err)
+	}
+
+	first.patience, second.patience = 10*time.Millisecond, 10*time.Millisecond
+	mustParse(t, first, "rests")
+	if mustParse(t, second, "follows"); !held.hasEnded() {
+		t.Error("the idle child is still running")
+	}
+	mustParse(t, first, "resumes")
 }
 
 func TestAChildThatDiedIdleCostsNoFile(t *testing.T) {
