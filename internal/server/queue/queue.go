@@ -2,10 +2,17 @@
 package queue
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"errors"
+	"fmt"
 	"log/slog"
+	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/riverqueue/river"
 
 	"assay/internal/forge"
 	"assay/internal/server/store"
@@ -37,20 +44,24 @@ var ErrFinal = errors.New("trying again cannot help")
 
 // Options are a queue's.
 type Options struct {
+	// DB serves one started queue at a time, if it is a SQLite file.
 	DB  *store.DB
 	Log *slog.Logger
-	// Workers is how many jobs this machine runs at once.
+	// Workers is how many jobs this machine runs at once. A quarter of them may be strangers'.
 	Workers int
 	// Settle is how long a push waits, so that a burst becomes one review.
 	Settle time.Duration
 	// Backoff is the wait before the second attempt, and grows from there.
-	Backoff  time.Duration
+	Backoff time.Duration
+	// Attempts does not count one that Drain stopped.
 	Attempts int
 	// Lease is how long a machine may be silent before its jobs are taken over.
 	Lease time.Duration
 	// Timeout bounds one attempt.
 	Timeout time.Duration
 	// Work's context ends when the job's lease is lost. GiveUp is called after the last attempt, however that ended.
+	// It may run on another machine, so its error has only the text of Work's.
+	// The text of their errors is logged and stored, so it must hold no secret.
 	Work   func(context.Context, Job) error
 	GiveUp func(context.Context, Job, error) error
 	// Retention is how long deliveries are kept. Sweep is called about hourly, on one machine.
@@ -58,47 +69,82 @@ type Options struct {
 	Sweep     func(context.Context) error
 }
 
+func (o Options) withDefaults() Options {
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	o.Workers = cmp.Or(o.Workers, 8)
+	o.Backoff = cmp.Or(o.Backoff, 30*time.Second)
+	o.Attempts = cmp.Or(o.Attempts, 5)
+	o.Lease = cmp.Or(o.Lease, 20*time.Second)
+	o.Timeout = cmp.Or(o.Timeout, 30*time.Minute)
+	o.Retention = max(o.Retention, leastRetention)
+	return o
+}
+
 // Queue is safe for concurrent use.
-type Queue struct{}
+type Queue struct {
+	opts   Options
+	db     *store.DB
+	river  *river.Client[*sql.Tx]
+	intake intake
+	// workers holds a token for each job that runs, in either lane.
+	workers chan struct{}
+	// held has the tickets that this machine is working on.
+	held    sync.Map
+	started atomic.Bool
+	// draining ends when no more jobs may start, and halted when those that run must stop.
+	draining, halted context.Context
+	drain, halt      context.CancelFunc
+	rescuer          sync.WaitGroup
+}
 
 // Open readies a queue that accepts deliveries, and runs none yet.
-func Open(ctx context.Context, opts Options) (*Queue, error) { return nil, errors.ErrUnsupported }
-
-// Accept returns nil only once the delivery and its job are on disk. fresh is false for a redelivery.
-func (q *Queue) Accept(ctx context.Context, d Delivery) (fresh bool, err error) {
-	return false, errors.ErrUnsupported
+func Open(ctx context.Context, opts Options) (*Queue, error) {
+	opts = opts.withDefaults()
+	if min(opts.Workers, opts.Attempts) < 0 || min(opts.Settle, opts.Backoff, opts.Timeout) < 0 || opts.Lease < time.Millisecond {
+		return nil, errors.New("the queue's counts and times must be positive")
+	}
+	q := &Queue{opts: opts, db: opts.DB, workers: make(chan struct{}, opts.Workers)}
+	q.draining, q.drain = context.WithCancel(context.WithoutCancel(ctx))
+	q.halted, q.halt = context.WithCancel(context.WithoutCancel(ctx))
+	var err error
+	if q.river, err = q.newRiver(); err != nil {
+		return nil, fmt.Errorf("opening the queue: %w", err)
+	}
+	return q, nil
 }
 
-// Has reports whether a delivery has been stored.
-func (q *Queue) Has(ctx context.Context, forge, id string) (bool, error) {
-	return false, errors.ErrUnsupported
+// Start begins to run jobs, and goes on until Drain.
+func (q *Queue) Start(ctx context.Context) error {
+	if q.opts.Work == nil || q.started.Load() {
+		return errors.New("a queue starts once, and needs work to do")
+	}
+	if err := q.endDeadLeases(ctx); err != nil {
+		return fmt.Errorf("starting the queue: %w", err)
+	}
+	if err := q.river.Start(context.WithoutCancel(ctx)); err != nil {
+		return fmt.Errorf("starting the queue: %w", err)
+	}
+	q.started.Store(true)
+	q.rescuer.Go(func() { q.keepRescuing(q.draining) })
+	return nil
 }
-
-// Start begins to run jobs.
-func (q *Queue) Start(ctx context.Context) error { return errors.ErrUnsupported }
 
 // Drain starts no more jobs, and waits for those that run. When ctx ends it stops them, and they are tried again later.
-func (q *Queue) Drain(ctx context.Context) error { return errors.ErrUnsupported }
-
-// Status is the whole queue's, across machines.
-type Status struct {
-	Waiting, Running, Failed int
-	// Oldest is when the longest-waiting delivery arrived.
-	Oldest time.Time
-}
-
-// Status counts the jobs.
-func (q *Queue) Status(ctx context.Context) (Status, error) { return Status{}, errors.ErrUnsupported }
-
-// Failure is a job that was given up.
-type Failure struct {
-	Delivery
-	At       time.Time
-	Attempts int
-	Reason   string
-}
-
-// Failures lists the newest first.
-func (q *Queue) Failures(ctx context.Context, most int) ([]Failure, error) {
-	return nil, errors.ErrUnsupported
+func (q *Queue) Drain(ctx context.Context) error {
+	if !q.started.Load() {
+		return nil
+	}
+	q.drain()
+	defer q.rescuer.Wait()
+	defer q.halt()
+	if q.river.Stop(ctx) == nil {
+		return nil
+	}
+	q.halt()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*writeTimeout)
+	defer cancel()
+	if err := q.river.StopAndCancel(ctx); err != nil {
+		return fmt.Errorf("waiting for stopped jobs to end: %w", err)
+	}
+	return nil
 }
