@@ -60,6 +60,8 @@ type Reader interface {
 	// OwnCheck is the newest check of that name that this account posted on a commit, with
 	// an Outcome that starts with prefix. Its Conclusion is empty if there is none that has ended.
 	OwnCheck(ctx context.Context, commit, name, prefix string) (CheckResult, error)
+	// RunningCheck finds the check that this account started with just that Outcome. It gives 0 once that has ended.
+	RunningCheck(ctx context.Context, check Check) (CheckID, error)
 }
 
 // Writer changes what the forge shows. A write that may have taken effect is never

@@ -43,6 +43,8 @@ type Approval struct {
 	By, Occasion string
 	// Applied is set once any approval has had the patch applied, and Used while an attempt of this one has no known end.
 	Applied, Used bool
+	// Receipt is this approval's latest, if it has one.
+	Receipt forge.CommentID
 }
 
 // FindApproval reads what this account's comments say of a patch. The offer is zero unless one is intact.
@@ -56,6 +58,9 @@ func FindApproval(ctx context.Context, reader forge.Reader, key state.Key, numbe
 		receipt, _ := safetext.ReadMarker(receiptMarker, comment.Body)
 		a.Applied = a.Applied || strings.HasPrefix(string(receipt), receiptOf(id, applied, ""))
 		a.Used = a.Used || string(receipt) == receiptOf(id, begun, occasion)
+		if strings.HasPrefix(string(receipt), id+" ") && strings.HasSuffix(string(receipt), " "+occasion) {
+			a.Receipt = comment.ID
+		}
 	}
 	return a, err
 }
@@ -77,21 +82,29 @@ type Repository interface {
 	Holds(ctx context.Context, branch string, files []forge.File) (bool, error)
 }
 
-// Apply writes an approved patch, and replies with how that ended.
+// Apply writes an approved patch, and replies with how that ended. A used approval is one that its own job resumes.
 func (p *Publisher) Apply(ctx context.Context, a Approval, repo Repository) error {
 	if err := p.record(audit.Record{Kind: audit.Planned, Head: p.Grant.Head(), Requester: a.By, Writes: []audit.Write{commitAction.entry(a.ID, subject(a.Offer))}}); err != nil {
 		return err
 	}
-	var reply forge.CommentID
+	reply := a.Receipt
 	body := a.receipt(begun, safetext.Text("Assay is applying it. If this comment does not change, approve it again."))
-	if err := p.write(answerAction, "a new comment", body, func() (err error) {
-		reply, err = p.writer.CreateComment(ctx, p.Number, body)
-		return err
-	}); err != nil {
-		return err
+	if !a.Used {
+		if err := p.write(answerAction, "a new comment", body, func() (err error) {
+			reply, err = p.writer.CreateComment(ctx, p.Number, body)
+			return err
+		}); err != nil {
+			return err
+		}
 	}
 
 	done, err := p.apply(ctx, a, repo)
+	if done == nil && p.resumes(err) {
+		return err
+	}
+	if err != nil && errors.Is(context.Cause(ctx), ErrOvertaken) {
+		err = ErrStale
+	}
 	if body = a.receipt(applied, done...); done == nil {
 		body = a.receipt(failed, safetext.Text("Assay could not apply it: "+err.Error()+". "), safetext.Text(remedy(err, a.ID)))
 	}
@@ -117,6 +130,14 @@ func (p *Publisher) apply(ctx context.Context, a Approval, repo Repository) (don
 		return nil, errors.New("it no longer gives the content that was approved")
 	}
 	now, err := p.recheck(ctx)
+	// What moved the head may be the earlier attempt's commit.
+	if errors.Is(err, ErrStale) && a.Used && checked.Kind != patch.Fix {
+		if holds, err := repo.Holds(ctx, now.Source.Name, checked.Files); err != nil {
+			return nil, err
+		} else if holds {
+			return committed(now.Source.Name, now.Head), nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -130,12 +151,15 @@ func (p *Publisher) apply(ctx context.Context, a Approval, repo Repository) (don
 	}
 	var made string
 	err = p.write(commitAction, a.ID+" to "+commit.Branch, commit.Message, func() (err error) {
+		// The commit's own push can cancel the run before the answer is here.
+		ctx, cancel := withGrace(ctx)
+		defer cancel()
 		made, err = p.writer.Commit(ctx, commit)
 		return err
 	})
 	if !commit.NewBranch {
 		if made != "" {
-			done = []safetext.Inline{safetext.Text("Assay committed it to "), safetext.Code(commit.Branch), safetext.Text(fmt.Sprintf(" as `%.7s`.", made))}
+			done = committed(commit.Branch, made)
 		}
 		return done, err
 	}
@@ -151,6 +175,10 @@ func (p *Publisher) apply(ctx context.Context, a Approval, repo Repository) (don
 		return nil, err
 	}
 	return p.draft(ctx, a, now.Source, commit.Branch)
+}
+
+func committed(branch, id string) []safetext.Inline {
+	return []safetext.Inline{safetext.Text("Assay committed it to "), safetext.Code(branch), safetext.Text(fmt.Sprintf(" as `%.7s`.", id))}
 }
 
 func (p *Publisher) draft(ctx context.Context, a Approval, source forge.Branch, branch string) (done []safetext.Inline, err error) {
@@ -178,7 +206,9 @@ func (p *Publisher) draft(ctx context.Context, a Approval, source forge.Branch, 
 	}
 
 	labels := append([]string{fixLabel}, judgementLabels[a.Patch.Judgement]...)
-	if err := p.write(labelDraftAction, strings.Join(labels, ", "), safetext.Markdown{}, func() error { return p.writer.AddLabels(ctx, number, labels) }); err != nil {
+	if err := p.write(labelDraftAction, strings.Join(labels, ", "), safetext.Markdown{}, func() error { return p.writer.AddLabels(ctx, number, labels) }); p.resumes(err) {
+		return nil, err
+	} else if err != nil {
 		p.Warn(err.Error())
 	}
 	return []safetext.Inline{safetext.Text("Assay opened it as the draft "), safetext.Number(number), safetext.Text(".")}, p.recordErr

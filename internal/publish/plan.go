@@ -117,6 +117,11 @@ func HoldsVerdict(style config.Publishing, check forge.CheckResult) bool {
 	return strings.HasPrefix(check.Outcome, style.Outcomes.Verdict) || check.Outcome == style.Outcomes.Failed+string(report.Incomplete)
 }
 
+// Taken reports whether a check has a result that is not to be buried, or soon will.
+func Taken(style config.Publishing, check forge.CheckResult) bool {
+	return strings.HasPrefix(check.Outcome, reviewing) || HoldsVerdict(style, check) || check.Outcome == OverrideOutcome(style)
+}
+
 func (p Planner) explained(opening string) safetext.Markdown {
 	return safetext.Join(
 		safetext.Paragraph(safetext.Text(opening+p.Decision.Reason+".")),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"assay/internal/audit"
 	"assay/internal/command"
@@ -111,7 +112,7 @@ func (p *Publisher) edit(ctx context.Context, post Post) (obstacle, err error) {
 	}
 	var description safetext.Description
 	if post.Describe != nil {
-		if description, obstacle = post.Describe(now.Description); obstacle != nil {
+		if description, obstacle = p.describe(post, now.Description); obstacle != nil {
 			return obstacle, nil
 		}
 	}
@@ -131,12 +132,19 @@ func (p *Publisher) edit(ctx context.Context, post Post) (obstacle, err error) {
 
 // comment edits the one that this account posted under the same marker, if there is one.
 func (p *Publisher) comment(ctx context.Context, post Post) error {
+	return p.commentAs(ctx, postAction, post)
+}
+
+func (p *Publisher) commentAs(ctx context.Context, a action, post Post) error {
 	earlier, err := p.Forge.OwnComments(ctx, p.Number, post.marker().String())
 	if err != nil {
 		return err
 	}
 	body := safetext.Join(post.marker(), post.Comment)
-	return p.write(postAction, post.target(), body, func() error {
+	if len(earlier) > 0 && strings.TrimSpace(earlier[len(earlier)-1].Body) == body.String() {
+		return nil
+	}
+	return p.write(a, post.target(), body, func() error {
 		if len(earlier) > 0 {
 			return p.writer.EditComment(ctx, earlier[len(earlier)-1].ID, body)
 		}

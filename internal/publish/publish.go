@@ -21,8 +21,8 @@ var ErrStale = errors.New("the pull request changed during the run, so nothing w
 // ErrOvertaken is the cause of a run that was cancelled because the head moved.
 var ErrOvertaken = fmt.Errorf("a newer push overtook the run: %w", ErrStale)
 
-// Reviewing is the outcome of a check whose review is under way.
-const Reviewing = "reviewing"
+// reviewing starts the outcome of a check whose review is under way.
+const reviewing = "reviewing"
 
 // Options bind a publisher to one run.
 type Options struct {
@@ -40,6 +40,8 @@ type Options struct {
 	GateLabels []string
 	Record     func(audit.Record) error
 	Warn       func(string)
+	// Job is nil for a run that has only one attempt.
+	Job *Job
 }
 
 // Publisher makes one run's writes.
@@ -48,6 +50,7 @@ type Publisher struct {
 	writer forge.Writer
 
 	check     forge.CheckID
+	started   forge.Check
 	concluded forge.Conclusion
 	// running is set while a check awaits its conclusion, and reserved while the
 	// summary holds a reservation.
@@ -66,15 +69,19 @@ func New(opts Options) *Publisher { return &Publisher{Options: opts, writer: opt
 
 // Begin starts the check, if the grant has one. Publish or Abandon must follow.
 func (p *Publisher) Begin(ctx context.Context) error {
-	if !p.Grant.Allows(trust.Check) {
-		return nil
+	if err := p.Adopt(ctx); err != nil || p.running || !p.Grant.Allows(trust.Check) {
+		return err
 	}
+	p.started = p.thisCheck()
+	p.stamp()
 	// An interrupt must not lose the id of a check that did start.
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	return p.write(startAction, p.Style.CheckName, safetext.Markdown{}, func() (err error) {
-		p.check, err = p.writer.StartCheck(ctx, p.thisCheck())
-		p.running = err == nil
+		p.check, err = p.writer.StartCheck(ctx, p.started)
+		if p.running = err == nil; errors.Is(err, forge.ErrForbidden) {
+			p.forgetCheck()
+		}
 		return err
 	})
 }
@@ -154,17 +161,15 @@ func (p *Publisher) removeAutomerge(ctx context.Context, labels []string) error 
 }
 
 // Abandon concludes the check without a verdict, even after ctx has ended, and returns cause.
+// It leaves all as it is for a job that will be resumed.
 func (p *Publisher) Abandon(ctx context.Context, cause error) error {
-	result := forge.CheckResult{Conclusion: forge.Failure, Title: "The run failed", Outcome: p.Style.Outcomes.Failed + "error"}
-	text := safetext.Trusted("Assay could not finish. The job's log says why; run it again once that is fixed.")
-	switch {
-	case ctx.Err() != nil:
-		result = forge.CheckResult{Conclusion: forge.TimedOut, Title: "The run was stopped", Outcome: p.Style.Outcomes.Failed + "stopped"}
-		text = safetext.Trusted("Assay was stopped before it finished.")
-	case errors.Is(cause, ErrStale):
-		result = forge.CheckResult{Conclusion: forge.Cancelled, Title: "Overtaken by a change", Outcome: p.Style.Outcomes.Skip + "stale"}
-		text = safetext.Trusted("The pull request changed during Assay's review, which was therefore not published.")
+	if p.resumes(cause) {
+		return cause
 	}
+	if errors.Is(context.Cause(ctx), ErrOvertaken) {
+		cause = ErrOvertaken
+	}
+	result, text := p.noVerdict(ctx, cause)
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	if err := errors.Join(p.conclude(ctx, result, text), p.release(ctx, text), p.apologise(ctx, cause)); err != nil && !errors.Is(cause, err) {
@@ -173,14 +178,31 @@ func (p *Publisher) Abandon(ctx context.Context, cause error) error {
 	return cause
 }
 
+func (p *Publisher) noVerdict(ctx context.Context, cause error) (forge.CheckResult, safetext.Markdown) {
+	failure := forge.CheckResult{Conclusion: forge.Failure, Title: "The run failed", Outcome: p.Style.Outcomes.Failed + "error"}
+	switch {
+	case errors.Is(cause, ErrGivenUp):
+		return failure, givenUp
+	case errors.Is(cause, ErrStale):
+		return forge.CheckResult{Conclusion: forge.Cancelled, Title: "Overtaken by a change", Outcome: p.Style.Outcomes.Skip + "stale"},
+			safetext.Trusted("The pull request changed during Assay's review, which was therefore not published.")
+	case ctx.Err() != nil:
+		return forge.CheckResult{Conclusion: forge.TimedOut, Title: "The run was stopped", Outcome: p.Style.Outcomes.Failed + "stopped"},
+			safetext.Trusted("Assay was stopped before it finished.")
+	default:
+		return failure, safetext.Trusted("Assay could not finish. The job's log says why; run it again once that is fixed.")
+	}
+}
+
 func (p *Publisher) conclude(ctx context.Context, result forge.CheckResult, text safetext.Markdown) error {
 	if !p.running {
 		return nil
 	}
 	return p.write(checkAction, string(result.Conclusion), text, func() error {
-		err := p.writer.FinishCheck(ctx, p.check, p.thisCheck(), result, text)
+		err := p.writer.FinishCheck(ctx, p.check, p.started, result, text)
 		if p.running = err != nil; err == nil {
 			p.concluded = result.Conclusion
+			p.forgetCheck()
 		}
 		return err
 	})
@@ -192,7 +214,7 @@ func (p *Publisher) Concluded() forge.Conclusion { return p.concluded }
 func (p *Publisher) thisCheck() forge.Check {
 	check := forge.Check{Commit: p.Grant.Head(), Name: p.Style.CheckName}
 	if p.Grant.Allows(trust.Spend) {
-		check.Outcome = Reviewing
+		check.Outcome = reviewing
 	}
 	return check
 }

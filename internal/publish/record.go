@@ -79,6 +79,9 @@ func (p *Publisher) write(a action, target string, body fmt.Stringer, send func(
 	if p.recordErr != nil && a != checkAction {
 		return p.recordErr
 	}
+	if err := p.announce(a); err != nil {
+		return err
+	}
 	entry, err := a.entry(target, body), send()
 	if err != nil {
 		entry.Error, err = err.Error(), fmt.Errorf("%s: %w", a.name, err)

@@ -11,14 +11,15 @@ import (
 
 // accounts looks each permission up once.
 type accounts struct {
-	reader forge.Reader
-	gate   trust.Policy
-	warn   func(string)
-	known  map[string]forge.Permission
+	reader  forge.Reader
+	gate    trust.Policy
+	warn    func(string)
+	outages *outages
+	known   map[string]forge.Permission
 }
 
-func newAccounts(reader forge.Reader, gate trust.Policy, warn func(string)) *accounts {
-	return &accounts{reader, gate, warn, map[string]forge.Permission{}}
+func newAccounts(reader forge.Reader, gate trust.Policy, warn func(string), outages *outages) *accounts {
+	return &accounts{reader, gate, warn, outages, map[string]forge.Permission{}}
 }
 
 // enough skips the lookup for an account that the policy trusts without it.
@@ -34,6 +35,7 @@ func (a *accounts) exact(ctx context.Context, user forge.User) trust.Account {
 		permission, err := a.reader.Permission(ctx, user.Login)
 		if err != nil {
 			permission = forge.UnknownPermission
+			a.outages.note(err)
 			a.warn(fmt.Sprintf("the permission of %s could not be looked up: %v", user.Login, err))
 		}
 		a.known[user.Login] = permission
@@ -63,6 +65,7 @@ func (l *labelReader) approval(ctx context.Context, names []string) trust.Approv
 		var err error
 		if l.history, err = r.forge.Labellings(ctx, r.pr.Number); err != nil {
 			l.history = nil
+			r.outages.note(err)
 			r.Warn("the labels' history could not be looked up: " + err.Error())
 		}
 		l.read = true

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,8 +101,18 @@ func (r *pullRequestRun) apply(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	r.facts.Application = now
+	if err := r.outages.latest(); err != nil {
+		return Result{}, err
+	}
+	// An earlier attempt's receipt says either how it ended, or that it is still to be finished.
+	switch resumed := r.progress.Admitted != nil; {
+	case resumed && approval.Receipt != 0 && !approval.Used:
+		return Result{}, nil
+	case !resumed || !approval.Used || approval.Applied:
+		r.facts.Application = now
+	}
 	if r.decision = trust.Decide(r.Host.Gate, r.facts); r.decision.Outcome == trust.Apply {
+		r.progress.Admitted = r.admission()
 		return Result{}, r.publisher.Apply(ctx, approval, patchSource{r})
 	}
 	if err := r.recordDecision(); err != nil {
@@ -117,13 +128,23 @@ func (s patchSource) Check(ctx context.Context, offer state.Offer) (checked patc
 	if err = s.run.open(ctx).err; err == nil {
 		checked, err = s.run.guard(ctx).Check(ctx, patch.KindOf(offer.Command), offer.Patch)
 	}
-	if err != nil {
+	if s.run.outages.note(err); err != nil && s.run.outages.latest() != nil {
+		return patch.Checked{}, s.run.outages.latest()
+	} else if err != nil {
 		return patch.Checked{}, errors.New(s.run.redactor(ctx)(err.Error()))
 	}
 	return checked, nil
 }
 
 func (s patchSource) Holds(ctx context.Context, branch string, files []forge.File) (bool, error) {
+	holds, err := s.holds(ctx, branch, files)
+	if s.run.outages.note(err); err != nil {
+		err = cmp.Or(s.run.outages.latest(), err)
+	}
+	return holds, err
+}
+
+func (s patchSource) holds(ctx context.Context, branch string, files []forge.File) (bool, error) {
 	remote, err := s.run.openRemote(ctx, s.run.forge.Remote())
 	if err != nil {
 		return false, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"assay/internal/forge"
 	"assay/internal/publish"
 	"assay/internal/trust"
 )
@@ -24,6 +25,11 @@ func (r *pullRequestRun) nameCheck(ctx context.Context, people *accounts) {
 	}
 }
 
+// leftRunning recognises the check of this job's earlier attempt.
+func (r *pullRequestRun) leftRunning(check forge.CheckResult) bool {
+	return check.Outcome == r.progress.Writes.Check.Outcome
+}
+
 // guardVerdict looks for a verdict that a stranger's denial would bury.
 func (r *pullRequestRun) guardVerdict(ctx context.Context) error {
 	if !r.Publish || !r.Host.Gate.NeedsVouch(r.facts) || trust.Decide(r.Host.Gate, r.facts).Outcome != trust.Deny {
@@ -34,6 +40,6 @@ func (r *pullRequestRun) guardVerdict(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("look for an earlier verdict: %w", err)
 	}
-	r.facts.CheckTaken = check.Outcome == publish.Reviewing || publish.HoldsVerdict(style, check) || check.Outcome == publish.OverrideOutcome(style)
+	r.facts.CheckTaken = publish.Taken(style, check) && !r.leftRunning(check)
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"assay/internal/publish"
+	"assay/internal/slash"
 	"assay/internal/state"
 	"assay/internal/trust"
 )
@@ -22,7 +23,9 @@ func (r *pullRequestRun) readSticky(ctx context.Context) (err error) {
 	if r.sticky.Invalid != nil {
 		r.Warn(r.sticky.Invalid.Error() + "; going on without it")
 	}
-	if last := r.sticky.State.Last; last.Head == r.pr.Head && last.Target == r.pr.Target {
+	// A job's own review that an outage cut short is no reason to refuse it the rest.
+	cutShort := r.progress.Head == r.pr.Head && !slices.Contains(r.progress.Finished, slash.Review)
+	if last := r.sticky.State.Last; last.Head == r.pr.Head && last.Target == r.pr.Target && (last.Complete || !cutShort) {
 		r.facts.Earlier = trust.Earlier{Reviewed: true, Complete: last.Complete, Approved: last.Approved}
 	}
 	return nil

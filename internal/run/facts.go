@@ -174,6 +174,7 @@ func (r *pullRequestRun) gatherTrust(ctx context.Context, people *accounts) {
 		if since, err := r.forge.HeadSince(ctx, r.pr); err == nil {
 			f.HeadSince = since
 		} else {
+			r.outages.note(err)
 			r.Warn("the time of the last push could not be looked up: " + err.Error())
 		}
 	}

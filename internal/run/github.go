@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"time"
 
 	"assay/internal/forge"
 	"assay/internal/forge/github"
@@ -16,7 +17,8 @@ func (r Runner) GitHub(ctx context.Context, repo string, publish bool) (forge.Fo
 		Secret: r.Masker.Add, Warn: r.Warn,
 	}
 	if r.Shared != nil {
-		options.Tokens = &r.Shared.tokens
+		// A job that waits in the queue holds no worker.
+		options.Tokens, options.Patience = &r.Shared.tokens, 5*time.Second
 	}
 	client, err := github.New(ctx, options)
 	if err != nil {

@@ -1,6 +1,19 @@
 package run
 
-import "context"
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"fmt"
+	"time"
+
+	"assay/internal/forge"
+	"assay/internal/publish"
+	"assay/internal/report"
+	"assay/internal/slash"
+	"assay/internal/state"
+	"assay/internal/trust"
+)
 
 // Journal keeps one job's progress where the job's next attempt, on any machine, will find it.
 type Journal interface {
@@ -8,4 +21,77 @@ type Journal interface {
 	Load(ctx context.Context) ([]byte, error)
 	// Save replaces what is kept, which is on disk when it returns nil.
 	Save(ctx context.Context, progress []byte) error
+}
+
+// progress is what a journal holds. It lasts from one attempt to the next, which may be
+// another release's, so a field may come or go but never change its type.
+type progress struct {
+	Writes publish.Progress
+	// Admitted is set once all that is left is to write.
+	Admitted *admission
+	// Head is the commit on which an outage cut some commands short, and Finished the others.
+	Head     string
+	Finished []slash.Name
+	Done     bool
+}
+
+// admission is what the gate went by, and what came of it.
+type admission struct {
+	Facts       trust.Facts
+	Grant       []string
+	PullRequest forge.PullRequest
+	CheckName   string
+	Commands    []slash.Name
+
+	Last     state.Review
+	Accepted state.Accepted
+	// Reports is JSON, and only for the result.
+	Reports []byte
+	// Unreported is spend that no attempt's result has told of.
+	Unreported report.Usage
+	// Outage is why the job is to be tried again once this is published, if it is.
+	Outage   string
+	Wait     time.Duration
+	Finished []slash.Name
+}
+
+const (
+	saveTime = 10 * time.Second
+	// landingTime is how long GitHub works on a request at most.
+	landingTime = 10 * time.Second
+)
+
+// load also waits for a write that was on its way when the earlier attempt ended.
+func (r *pullRequestRun) load(ctx context.Context) error {
+	stored, err := r.Journal.Load(ctx)
+	if err != nil {
+		return &forge.OutageError{Err: fmt.Errorf("read the job's progress: %w", err)}
+	}
+	if len(stored) > 0 {
+		if err := gob.NewDecoder(bytes.NewReader(stored)).Decode(&r.progress); err != nil {
+			return fmt.Errorf("the job's progress is damaged, so it could post twice: %w", err)
+		}
+	}
+	// A host that shortens the lease says that a silent machine is done with sooner.
+	landing := min(landingTime, r.Host.Server.Lease)
+	select {
+	case <-time.After(min(time.Until(r.progress.Writes.Sent.Add(landing)), landing)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// keep outlasts a stop, since that is when the progress is needed.
+func (r *pullRequestRun) keep(ctx context.Context) error {
+	var stored bytes.Buffer
+	if err := gob.NewEncoder(&stored).Encode(r.progress); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTime)
+	defer cancel()
+	if err := r.Journal.Save(ctx, stored.Bytes()); err != nil {
+		return &forge.OutageError{Err: fmt.Errorf("save the job's progress: %w", err)}
+	}
+	return nil
 }

@@ -42,17 +42,19 @@ func (r Runner) newKit(ctx context.Context, job command.Job, sides trees) *kit {
 	}
 	hidden := func(path string) bool { return private[path] || job.Settings.Repo.Ignore.Match(path) }
 
-	job.Parser = syntax.NewParser()
+	if job.Parser = syntax.NewParser(); r.turn != nil {
+		r.turn.parser = job.Parser
+	}
 	job.Code = lookup.New(lookup.Options{Head: sides.head, Base: sides.base, Parser: job.Parser, Hidden: hidden, Changed: changed})
 	job.Checkers = all.New(all.Options{Parser: job.Parser})
 	job.Head = &check.Snapshot{Files: withheld{sides.head.FS(ctx), hidden}}
 	job.Base = &check.Snapshot{Files: withheld{sides.base.FS(ctx), hidden}}
 	if depth := job.Settings.Depth; job.Deep && job.Model != nil {
 		if depth.Stronger != "" {
-			job.Stronger = job.Model.Using(routes(job.Settings.Model, depth.Stronger))
+			job.Stronger = job.Model.Using(r.watch(routes(job.Settings.Model, depth.Stronger)))
 		}
 		if depth.Second != "" {
-			job.Second = job.Model.Using(routes(job.Settings.Model, depth.Second))
+			job.Second = job.Model.Using(r.watch(routes(job.Settings.Model, depth.Second)))
 		}
 	}
 
@@ -80,7 +82,7 @@ func (k *kit) jobFor(order slash.Order) (command.Job, error) {
 	}
 	job.Settings = settings
 	if chosen, _ := commands.Find(order.Name); chosen.Light && job.Model != nil && settings.Model.Weak != "" {
-		job.Model = job.Model.Using(routes(settings.Model, append([]string{settings.Model.Weak}, settings.Model.Fallbacks...)...))
+		job.Model = job.Model.Using(k.runner.watch(routes(settings.Model, append([]string{settings.Model.Weak}, settings.Model.Fallbacks...)...)))
 	}
 	return job, nil
 }

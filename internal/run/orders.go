@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -53,6 +54,9 @@ func (r *pullRequestRun) decide(ctx context.Context) trust.Decision {
 		if r.facts.Quiet = settings.Quiet; r.unasked() {
 			var orders []slash.Order
 			orders, r.facts.Skipped = settings.Automatic(r.Event, r.pr)
+			if orders = r.unfinished(orders); len(orders) == 0 {
+				r.facts.Skipped = cmp.Or(r.facts.Skipped, "an earlier attempt did all that the settings ask for")
+			}
 			r.order(orders...)
 		}
 	}

@@ -34,6 +34,7 @@ func (r Runner) perform(ctx context.Context, name slash.Name, job command.Job, f
 		made, failure = chosen.Run(ctx, job)
 	}
 	if failure != nil {
+		r.outages.note(failure)
 		made, job.Change = &report.Report{Subject: job.Subject}, nil
 		made.Fail(r.Masker.Mask(failure.Error()))
 	}

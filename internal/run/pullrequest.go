@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -66,6 +67,8 @@ type pullRequestRun struct {
 	used      report.Usage
 	// publisher is nil in a run that writes nothing.
 	publisher *publish.Publisher
+	// progress is zero in a job's first attempt.
+	progress progress
 }
 
 // PullRequest takes a request from its facts to its writes. With an error, the result
@@ -74,18 +77,20 @@ func (r Runner) PullRequest(ctx context.Context, f forge.Forge, request Request)
 	if request.Save && r.Host.StateKey == r.Host.Model.Key {
 		r.Host.StateKey = "" // The job that publishes will not have it.
 	}
-	run := &pullRequestRun{Runner: r, Request: request, forge: f, key: state.NewKey(r.Host.StateKey, request.Event.Repo), began: time.Now()}
-	run.reviewer, run.orders, run.people = run.followUp, reviewAlone, newAccounts(f, r.Host.Gate, r.Warn)
-	if request.Plan != nil {
-		run.planID = request.Plan.ID()
+	run := r.newRun(f, request)
+	defer run.close()
+	way := run.through
+	if request.Journal != nil {
+		way = run.attempt
+	} else if request.Resumed {
+		return Result{}, errors.New("only a job with a journal can be resumed")
 	}
-	defer func() { run.source.close() }()
-	result, err := run.through(ctx)
+	result, err := way(ctx)
 	if request.Save {
 		run.address(&result.Plan)
 		err = errors.Join(err, run.refuseJobName())
 	}
-	if err != nil && result.Report != nil {
+	if err != nil && result.Report != nil && !result.published {
 		result.Report.Fail(r.Masker.Mask(err.Error()))
 		result.Report.Conclude()
 	}
@@ -96,6 +101,23 @@ func (r Runner) PullRequest(ctx context.Context, f forge.Forge, request Request)
 	return result, err
 }
 
+func (r Runner) newRun(f forge.Forge, request Request) *pullRequestRun {
+	if r.turn = r.Shared.newTurn(); request.Journal != nil {
+		r.outages = &outages{}
+	}
+	run := &pullRequestRun{Runner: r, Request: request, forge: f, key: state.NewKey(r.Host.StateKey, request.Event.Repo), began: time.Now()}
+	run.reviewer, run.orders, run.people = run.followUp, reviewAlone, newAccounts(f, r.Host.Gate, r.Warn, r.outages)
+	if request.Plan != nil {
+		run.planID = request.Plan.ID()
+	}
+	return run
+}
+
+func (r *pullRequestRun) close() {
+	r.source.close()
+	r.turn.giveBack()
+}
+
 func (r *pullRequestRun) through(ctx context.Context) (Result, error) {
 	if err := r.refuseOtherRepository(); err != nil {
 		return Result{}, err
@@ -103,8 +125,9 @@ func (r *pullRequestRun) through(ctx context.Context) (Result, error) {
 	if r.lacksSecrets() {
 		return r.unprivileged(ctx)
 	}
-	if err := r.gatherFacts(ctx); err != nil {
-		return Result{}, err
+	// A job that can be tried again takes no decision on facts that an outage withheld.
+	if err := r.gatherFacts(ctx); err != nil || r.outages.latest() != nil {
+		return Result{}, cmp.Or(r.outages.latest(), err)
 	}
 	if r.decision = r.decide(ctx); r.decision.Grant.Allows(trust.Accept) {
 		r.sticky.State.Accepted = r.proposed
@@ -136,16 +159,7 @@ func (r *pullRequestRun) begin(ctx context.Context) error {
 	if !r.Publish || r.DryRun || r.Save {
 		return nil
 	}
-	opts := publish.Options{
-		Forge: r.forge, Grant: r.decision.Grant, Style: r.Host.Publishing,
-		Sticky: r.sticky, Key: r.key, Record: r.record, Warn: r.Warn, GateLabels: slices.Concat(r.Host.Gate.ApproveLabels, r.Host.Gate.OverrideLabels),
-	}
-	if r.facts.Trigger != trust.Queued {
-		opts.Number, opts.Target = r.pr.Number, r.pr.Target
-	}
-	opts.Sticky.State.Author = r.pr.Author.Login
-	r.publisher = publish.New(opts)
-
+	r.publisher = r.newPublisher(ctx)
 	if r.decision.Outcome == trust.Run {
 		return r.publisher.Acknowledge(ctx, r.Event)
 	}
@@ -155,6 +169,18 @@ func (r *pullRequestRun) begin(ctx context.Context) error {
 		return nil
 	}
 	return err
+}
+
+func (r *pullRequestRun) newPublisher(ctx context.Context) *publish.Publisher {
+	opts := publish.Options{
+		Forge: r.forge, Grant: r.decision.Grant, Style: r.Host.Publishing, Job: r.asJob(ctx),
+		Sticky: r.sticky, Key: r.key, Record: r.record, Warn: r.Warn, GateLabels: slices.Concat(r.Host.Gate.ApproveLabels, r.Host.Gate.OverrideLabels),
+	}
+	if r.facts.Trigger != trust.Queued {
+		opts.Number, opts.Target = r.pr.Number, r.pr.Target
+	}
+	opts.Sticky.State.Author = r.pr.Author.Login
+	return publish.New(opts)
 }
 
 func (r *pullRequestRun) carryOut(ctx context.Context) (Result, publish.Plan, error) {
@@ -220,6 +246,13 @@ func (r *pullRequestRun) publish(ctx context.Context, result Result, plan publis
 			result.noteWrites(plan)
 		}
 		return result, nil
+	}
+	r.turn.rest()
+	if r.Journal != nil {
+		var err error
+		if plan, err = r.keepPlan(result, plan); err != nil {
+			return result, r.abandon(ctx, err)
+		}
 	}
 	if err := r.publisher.Publish(ctx, plan, r.remembered(result)); err != nil {
 		return result, err

@@ -15,6 +15,7 @@ func (r *pullRequestRun) gatherQueued(ctx context.Context) {
 	r.facts.Head = r.Event.Head
 	pr, err := r.forge.PullRequest(ctx, r.Event.Number)
 	if err != nil {
+		r.outages.note(err)
 		r.Warn("the queued pull request could not be looked up: " + err.Error())
 		return
 	}
@@ -29,6 +30,7 @@ func (r *pullRequestRun) reviewQueued(ctx context.Context, planner publish.Plann
 	}
 	style := r.Host.Publishing
 	carried, lookupErr := r.forge.OwnCheck(ctx, r.pr.Head, style.CheckName, style.Outcomes.Family)
+	r.outages.note(lookupErr)
 	result, err := r.work(ctx)
 	if err != nil {
 		return Result{}, publish.Plan{}, err

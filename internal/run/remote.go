@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"assay/internal/audit"
+	"assay/internal/budget"
 	"assay/internal/command"
 	"assay/internal/config"
 	"assay/internal/git"
@@ -20,6 +21,10 @@ import (
 func (r *pullRequestRun) work(ctx context.Context) (result Result, err error) {
 	k, failure := r.prepare(ctx)
 	defer k.close()
+	// With nothing read there is nothing to publish, so a job waits for its next attempt.
+	if r.outages.note(failure); r.outages.latest() != nil {
+		return Result{}, r.outages.latest()
+	}
 	result.Settings, result.policy = k.job.Settings, string(r.source.policy.commit)
 	if _, wrong := errors.AsType[*config.Error](failure); wrong {
 		result.settingsErr = failure
@@ -91,6 +96,7 @@ func (r *pullRequestRun) review(ctx context.Context, k *kit, job command.Job, fa
 		failure = r.proposePatches(ctx, k, result)
 	}
 	if failure != nil {
+		r.outages.note(failure)
 		result.Report, result.claims, result.change = &report.Report{Subject: r.subject()}, nil, nil
 		result.Report.Fail(r.Masker.Mask(failure.Error()))
 		if _, wrong := errors.AsType[*config.Error](failure); wrong {
@@ -121,7 +127,12 @@ func (r *pullRequestRun) grantedJob(s snapshot, settings config.Settings) comman
 		job.Model, job.Deep = nil, false
 	}
 	job.MayPatch = settings.Patches && grant.Allows(trust.Patches)
-	if job.BeforeSpend = r.reserver(job.Model); !grant.Allows(trust.Spend) {
+	reserve := r.reserver(job.Model)
+	job.BeforeSpend = func(ctx context.Context, worst budget.Ceiling) error {
+		r.turn.rest() // The ledger can make a run wait too.
+		return reserve(ctx, worst)
+	}
+	if !grant.Allows(trust.Spend) {
 		job.Model, job.RulesOnly, job.NoModel = nil, true, r.decision.Reason
 	}
 	return job

@@ -3,28 +3,124 @@ package run
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
+	"sync"
 
 	"assay/internal/forge"
 	"assay/internal/publish"
+	"assay/internal/report"
+	"assay/internal/trust"
 )
 
 // ErrOvertaken is the cause with which to cancel a run whose head has moved. Its check
 // is then concluded as overtaken. Any other cancellation leaves a job to be resumed.
 var ErrOvertaken = publish.ErrOvertaken
 
+var errUnconcluded = errors.New("the check is still running")
+
 // Retryable reports whether another attempt could do better: after an outage of the forge,
 // git or the model, or a stop. It takes what PullRequest gave, or a zero result and GitHub's error.
 // Whenever it is true there is an error, in which errors.As finds a
 // RetryAfter() time.Duration if a rate limit asks for a wait.
-func Retryable(result Result, err error) bool {
-	if result.settingsErr != nil || errors.Is(err, ErrStale) {
-		return false
+func Retryable(_ Result, err error) bool { return resumable(err) }
+
+func resumable(err error) bool {
+	if errors.Is(err, ErrStale) {
+		return errors.Is(err, errUnconcluded)
 	}
 	_, outage := errors.AsType[*forge.OutageError](err)
 	return outage || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }
 
-// GiveUp ends a job that keeps failing. It takes the request of the job's attempts, with its Journal.
+// GiveUp ends a job that keeps failing, and takes the request of its attempts. It fails the job's
+// check, or starts one to fail where the gate allows, or replies to a trusted command. It can be repeated.
 func (r Runner) GiveUp(ctx context.Context, f forge.Forge, request Request, cause error) error {
-	return errors.ErrUnsupported
+	run := r.newRun(f, request)
+	defer run.close()
+	if request.Journal == nil {
+		return errors.New("only a job with a journal can be given up")
+	}
+	if err := run.load(ctx); resumable(err) || run.progress.Done {
+		return err
+	}
+	if err := run.giveUp(ctx); err != nil {
+		return err
+	}
+	run.progress = progress{Done: true}
+	return errors.Join(run.keep(ctx), run.recordFailure(errors.Join(publish.ErrGivenUp, cause)))
+}
+
+func (r *pullRequestRun) giveUp(ctx context.Context) error {
+	if err := r.newPublisher(ctx).CloseOrphan(ctx, publish.ErrGivenUp); err != nil {
+		return err
+	}
+	if err := r.gatherFacts(ctx); err != nil {
+		return err
+	}
+	r.decision = r.decide(ctx)
+	occasion := ""
+	// The job's own incomplete review has said why already.
+	if r.facts.Trigger == trust.Commanded && (r.progress.Head != r.facts.Head || !r.reviews()) {
+		occasion = r.occasion()
+	}
+	if err := r.recordDecision(); err != nil {
+		return err
+	}
+	return r.newPublisher(ctx).GiveUp(ctx, occasion)
+}
+
+// outages are those that a run met and went on from. A nil one notes none.
+type outages struct {
+	mu   sync.Mutex
+	seen []*forge.OutageError
+}
+
+// gitOutages are git's words for a server that failed or was too slow, and did not refuse.
+var gitOutages = []string{"cannot read from ", "; try again, or review a smaller change"}
+
+func (o *outages) note(err error) {
+	if o == nil || err == nil {
+		return
+	}
+	outage, found := errors.AsType[*forge.OutageError](err)
+	if !found && !slices.ContainsFunc(gitOutages, func(words string) bool { return strings.Contains(err.Error(), words) }) {
+		return
+	} else if !found {
+		outage = &forge.OutageError{Err: err}
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.seen = append(o.seen, outage)
+}
+
+func (o *outages) latest() error {
+	if o == nil {
+		return nil
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.seen) == 0 {
+		return nil
+	}
+	return o.seen[len(o.seen)-1]
+}
+
+// behind finds the outage that a report gives as a reason for being incomplete. One that
+// passed is none, or a change too large for its ceiling would be paid for again.
+func (o *outages) behind(made *report.Report) *forge.OutageError {
+	reasons := slices.Clone(made.Failures)
+	for _, c := range made.Coverage {
+		if c.Status == report.Unread {
+			reasons = append(reasons, c.Reason)
+		}
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, outage := range slices.Backward(o.seen) {
+		if slices.ContainsFunc(reasons, func(reason string) bool { return strings.Contains(reason, outage.Error()) }) {
+			return outage
+		}
+	}
+	return nil
 }

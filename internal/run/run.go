@@ -46,6 +46,9 @@ type Runner struct {
 
 	// tab is a pull request's account with the Ledger.
 	tab budget.Tab
+	// turn and outages are one run's, on a server.
+	turn    *turn
+	outages *outages
 	// reviewer takes the place of [review.Run] on a pull request.
 	reviewer func(context.Context, command.Job) (*report.Report, error)
 }
@@ -75,6 +78,8 @@ type Result struct {
 	claims *recheck.Result
 	// settingsErr is a wrong setting, which is published as a failure and then returned.
 	settingsErr error
+	// published is set when the reports went out as they are, though there is an error.
+	published bool
 }
 
 // Local runs a command on a change in a repository on this machine. Whoever runs it is the
@@ -149,7 +154,7 @@ func (r Runner) job(s snapshot, settings config.Settings) command.Job {
 	case m.MissingKey != "" && !r.DryRun:
 		job.NoModel = "the model has no key; set " + m.MissingKey + " (a run that Dependabot starts gets only Dependabot's secrets)"
 	default:
-		job.Model = r.ModelClient(settings)
+		job.Model = r.ModelClient(settings).Using(r.watch(routes(m, m.Names()...)))
 	}
 	return job
 }

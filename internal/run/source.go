@@ -31,6 +31,8 @@ func (r *pullRequestRun) open(ctx context.Context) *source {
 	}
 	s := &source{}
 	r.source = s
+	defer func() { r.outages.note(s.err) }()
+	r.turn.take(ctx)
 	if s.remote, s.err = r.openRemote(ctx, r.forge.Remote()); s.err != nil {
 		return s
 	}

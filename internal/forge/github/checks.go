@@ -15,15 +15,34 @@ import (
 
 // OwnCheck implements [forge.Reader].
 func (c *Client) OwnCheck(ctx context.Context, commit, name, prefix string) (forge.CheckResult, error) {
+	_, result, err := c.newestCheck(ctx, commit, name, prefix)
+	return result, err
+}
+
+// RunningCheck implements [forge.Reader].
+func (c *Client) RunningCheck(ctx context.Context, check forge.Check) (forge.CheckID, error) {
+	id, found, err := c.newestCheck(ctx, check.Commit, check.Name, check.Outcome)
+	// A status is never changed, only followed by another.
+	if err == nil && id == statusID && found.Outcome != "" {
+		id, found, err = c.newestCheck(ctx, check.Commit, check.Name, "")
+	}
+	if err != nil || found.Conclusion != "" || found.Outcome != check.Outcome {
+		return 0, err
+	}
+	return id, nil
+}
+
+func (c *Client) newestCheck(ctx context.Context, commit, name, prefix string) (forge.CheckID, forge.CheckResult, error) {
 	if err := checkCommit(commit); err != nil {
-		return forge.CheckResult{}, err
+		return 0, forge.CheckResult{}, err
 	}
 	self, err := c.identify(ctx, false)
 	if err != nil {
-		return forge.CheckResult{}, err
+		return 0, forge.CheckResult{}, err
 	}
 	if self.kind == person {
-		return c.ownStatus(ctx, self, forge.Check{Commit: commit, Name: name}, prefix)
+		result, err := c.ownStatus(ctx, self, forge.Check{Commit: commit, Name: name}, prefix)
+		return statusID, result, err
 	}
 
 	matches := func(run *gh.CheckRun) bool {
@@ -35,20 +54,20 @@ func (c *Client) OwnCheck(ctx context.Context, commit, name, prefix string) (for
 		return found.GetCheckRuns(), resp, err
 	})
 	if err != nil {
-		return forge.CheckResult{}, task{"read the commit's checks", readChecks}.failed(err, c.token)
+		return 0, forge.CheckResult{}, task{"read the commit's checks", readChecks}.failed(err, c.token)
 	}
 	runs, err = own(ctx, c, runs, func(run *gh.CheckRun) *gh.User {
 		return &gh.User{Login: new(botLogin(run.GetApp().GetSlug())), Type: new("Bot")}
 	})
 	if len(runs) == 0 {
-		return forge.CheckResult{}, err
+		return 0, forge.CheckResult{}, err
 	}
 	newest := slices.MaxFunc(runs, func(a, b *gh.CheckRun) int { return cmp.Compare(a.GetID(), b.GetID()) })
 	result := forge.CheckResult{Title: newest.GetOutput().GetTitle(), Outcome: newest.GetExternalID()}
 	if newest.GetStatus() == "completed" {
 		result.Conclusion = forge.Conclusion(newest.GetConclusion())
 	}
-	return result, nil
+	return forge.CheckID(newest.GetID()), result, nil
 }
 
 func (w writer) StartCheck(ctx context.Context, check forge.Check) (forge.CheckID, error) {

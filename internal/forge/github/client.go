@@ -39,6 +39,8 @@ type Options struct {
 	Secret func(...string)
 	// Warn is told when the App cannot be used.
 	Warn func(string)
+	// Patience, if set, is the longest that a rate limit is waited out. A longer one is an outage.
+	Patience time.Duration
 	// Wait passes the time before a retry. If it is nil, the client sleeps.
 	Wait func(context.Context, time.Duration) error
 }
@@ -138,7 +140,7 @@ func newAPI(options Options, auth credential) (*gh.Client, error) {
 	}
 	base := strings.TrimRight(options.API.String(), "/") + "/"
 	return gh.NewClient(
-		gh.WithHTTPClient(newHTTPClient(options.API, auth, options.Wait)),
+		gh.WithHTTPClient(newHTTPClient(options, auth)),
 		gh.WithURLs(&base, &base),
 		gh.WithUserAgent("assay"),
 		gh.WithDisableRateLimitCheck(), // The transport waits limits out.

@@ -58,7 +58,11 @@ func (c *Client) ownStatus(ctx context.Context, self account, check forge.Check,
 }
 
 func (w writer) startStatus(ctx context.Context, check forge.Check) (forge.CheckID, error) {
-	if err := w.setStatus(ctx, check, "pending", "Reviewing"); err != nil {
+	description := "Reviewing"
+	if check.Outcome != "" {
+		description = describe(forge.CheckResult{Title: description, Outcome: check.Outcome})
+	}
+	if err := w.setStatus(ctx, check, "pending", description); err != nil {
 		return 0, err
 	}
 	return statusID, nil

@@ -2,12 +2,12 @@ package github
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"time"
@@ -53,7 +53,8 @@ func (r resending) in(ctx context.Context) context.Context {
 type transport struct {
 	next http.RoundTripper
 	credential
-	wait func(context.Context, time.Duration) error
+	wait     func(context.Context, time.Duration) error
+	patience time.Duration
 }
 
 type credential struct {
@@ -62,9 +63,9 @@ type credential struct {
 	refused func()
 }
 
-func newHTTPClient(api *url.URL, auth credential, wait func(context.Context, time.Duration) error) *http.Client {
-	client := origin.Client(api)
-	client.Transport = transport{next: client.Transport, credential: auth, wait: wait}
+func newHTTPClient(options Options, auth credential) *http.Client {
+	client := origin.Client(options.API)
+	client.Transport = transport{next: client.Transport, credential: auth, wait: options.Wait, patience: cmp.Or(options.Patience, maxLimitWait)}
 	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 		// A write that a redirect turned into a GET would seem to have worked.
 		if next.Method != via[0].Method || len(via) > maxRedirects {
@@ -89,7 +90,7 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		case err == nil && isRateLimit(resp, body):
 			// A limit is applied before anything is done, so even a POST may be repeated.
 			pause = limitWait(resp.Header, limits)
-			if limits++; limits > maxLimitRetries || pause > maxLimitWait || exception == nowOrNever {
+			if limits++; limits > maxLimitRetries || pause > t.patience || exception == nowOrNever {
 				return nil, t.limitError(pause)
 			}
 		case isFault(resp, err) && ctx.Err() == nil && mayRepeat && faults < maxFaultRetries:
