@@ -35,7 +35,11 @@ func (l *Ledger) Open(s budget.Spender) budget.Tab {
 
 func (t *tab) Check(ctx context.Context) error {
 	// Without one snapshot, an attempt that was settled meanwhile would look spent at its worst case.
-	tx, err := t.db.Reader().BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelSerializable, ReadOnly: true})
+	var snapshot sql.TxOptions // Every transaction of SQLite's is one.
+	if t.db.Shared() {
+		snapshot.Isolation = sql.LevelRepeatableRead
+	}
+	tx, err := t.db.Reader().BeginTx(ctx, &snapshot)
 	if err != nil {
 		return err
 	}
