@@ -64,8 +64,8 @@ func readSecret(name string) (string, error) {
 }
 
 // Reread returns the host with what its secrets' files hold now, and the keys that changed.
-// A file that is missing, empty or wrong is named in the error, and its setting stays as it was.
-func (h Host) Reread() (_ Host, changed []string, err error) {
+// A file that is missing, empty, wrong or refused by check is named in the error, and its setting stays as it was.
+func (h Host) Reread(check func(Host) error) (_ Host, changed []string, err error) {
 	for _, s := range hostSettings {
 		file, found := h.files[s.key]
 		if now := h.values[s.key]; !found || now != file.now && now != (value{hidden, file.now.source}) {
@@ -78,6 +78,9 @@ func (h Host) Reread() (_ Host, changed []string, err error) {
 		next := h
 		if readErr == nil {
 			readErr = next.rotate(s, text)
+		}
+		if readErr == nil {
+			readErr = check(next)
 		}
 		if readErr != nil {
 			err = errors.Join(err, h.blame(s.key+fileSuffix, readErr))

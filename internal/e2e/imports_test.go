@@ -21,7 +21,7 @@ type effect struct {
 }
 
 var effects = []effect{
-	{"the network", []string{"net", "crypto/tls"}, []string{"origin", "model/wire", "model/anthropic", "forge/github", "tool/mcp", "server/page"}},
+	{"the network", []string{"net", "crypto/tls"}, []string{"origin", "model/wire", "model/anthropic", "forge/github", "tool/mcp", "server", "server/page"}},
 	{"processes", []string{"os/exec", "plugin", "os.StartProcess"}, []string{"git", "sandbox", "syntax", "check/data"}},
 	{"system calls", []string{"syscall", "golang.org/x/sys", "unsafe", "C"}, []string{"cli", "git", "sandbox", "syntax", "syntax/alloc", "check/data"}},
 	{"the environment", []string{"os.Getenv", "os.LookupEnv", "os.Environ", "os.ExpandEnv", "os.Setenv"}, []string{"cli", "git", "sandbox"}},

@@ -1,0 +1,116 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"assay/internal/run"
+	"assay/internal/server/history"
+	"assay/internal/server/journal"
+	"assay/internal/server/queue"
+)
+
+// mostHeads bounds how often one attempt starts again on a newer head.
+const mostHeads = 5
+
+// attempt is one try at a job.
+type attempt struct {
+	*server
+	task
+	job  queue.Job
+	repo repository
+}
+
+func (s *server) work(ctx context.Context, job queue.Job) error {
+	began := time.Now()
+	t := s.newTask(append(attrsOf(job.Delivery, job.ID), slog.Int("attempt", job.Attempt))...)
+	err := s.attend(ctx, t, job, attempt.follow)
+	ending := "done"
+	switch {
+	case errors.Is(err, queue.ErrFinal):
+		ending = "failed"
+	case err != nil:
+		ending = "unfinished"
+	}
+	s.metrics.attempted(ending, time.Since(began))
+	return err
+}
+
+// giveUp concludes the check of a job that will not be tried again.
+func (s *server) giveUp(ctx context.Context, job queue.Job, cause error) error {
+	if !s.settings.Owners.Allow(job.Event.Repo) {
+		return nil
+	}
+	return s.attend(ctx, s.newTask(attrsOf(job.Delivery, job.ID)...), job, func(a attempt, ctx context.Context) error {
+		return a.runner.GiveUp(ctx, a.repo, a.request(), cause)
+	})
+}
+
+// attend connects to a job's repository for do. The queue may hold jobs from before an owner was taken off the list.
+func (s *server) attend(ctx context.Context, t task, job queue.Job, do func(attempt, context.Context) error) (err error) {
+	defer func() { err = t.mask(err) }()
+	at := slices.IndexFunc(forges, func(f codeHost) bool { return f.name() == job.Forge })
+	switch {
+	case at < 0:
+		return fmt.Errorf("this release does not know the forge %q", job.Forge)
+	case !s.settings.Owners.Allow(job.Event.Repo):
+		return fmt.Errorf("the repository's owner is no longer among allowed_owners: %w", queue.ErrFinal)
+	}
+	if t.runner.Audit, err = s.openAudit(t.log, t.runner.Masker.Mask); err != nil {
+		return err
+	}
+	defer t.runner.Audit.Close()
+	repo, err := forges[at].connect(ctx, t.runner, job.Event.Repo)
+	if err != nil {
+		return err
+	}
+	job.Event.Privileged = true
+	return do(attempt{s, t, job, repo}, ctx)
+}
+
+func (a attempt) request() run.Request {
+	return run.Request{
+		Event: a.job.Event, Publish: true, Resumed: a.job.Attempt > 1,
+		Journal: journal.Journal{DB: a.db, Forge: a.job.Forge, ID: a.job.ID},
+	}
+}
+
+// follow runs the job, and again on each head that overtakes it, unless the push's own job takes its place.
+func (a attempt) follow(ctx context.Context) error {
+	for range mostHeads {
+		head, result, err := a.runWatched(ctx)
+		a.keep(ctx, result, err)
+		switch stale := errors.Is(err, run.ErrStale) || errors.Is(err, run.ErrOvertaken); {
+		case err != nil && !stale && (run.Retryable(result, err) || ctx.Err() != nil):
+			return err
+		case err != nil && !stale:
+			return fmt.Errorf("%w: %w", err, queue.ErrFinal)
+		case !outlivesPush(a.job.Event), !stale && !passedOver(a.job.Event, head):
+			return nil
+		}
+		var moved bool
+		if a.job.Event, moved, err = a.onNewHead(ctx, head); !moved {
+			return err
+		}
+	}
+	return errors.New("the head kept moving")
+}
+
+// keep puts a run in the log, the metrics and the history. The audit log has it already, so a failure here costs the job nothing.
+func (a attempt) keep(ctx context.Context, result run.Result, failure error) {
+	log := a.task.log.With("decision", decisionOf(result), "reason", result.Decision.Reason, "verdict", verdictOf(result))
+	if failure != nil {
+		log = log.With("error", failure)
+	}
+	log.Info("ran")
+	a.metrics.ran(result)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
+	defer cancel()
+	if err := history.Record(ctx, a.db, a.job, result, failure, a.runner.Masker.Mask); err != nil {
+		a.task.log.Warn("the run is missing from the page", "error", err)
+	}
+}
