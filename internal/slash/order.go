@@ -25,8 +25,11 @@ type Argument struct{ Key, Value string }
 var (
 	orderLine = commandLine(`(\w+)`)
 	addressed = commandLine(`assay`)
-	// In a word, only double quotes group, so that an apostrophe is just text.
-	word = regexp.MustCompile(`(?:"[^"]*"|“[^”]*”|\S)+`)
+	// In a word, only double quotes group, so that an apostrophe is just text. The search for
+	// a closing quote stops at the next opening one, which keeps the time linear.
+	word       = regexp.MustCompile(`(?:"[^"]*"|“[^“”]*”|\S)+`)
+	longOption = regexp.MustCompile(`\A--\w`)
+	switchWord = regexp.MustCompile(`(?i)\A(?:true|false)\z`)
 	// sectionArgument is told from a flag that a question only mentions.
 	sectionArgument = regexp.MustCompile(`\A--\w+(?:\.|__)[\w.]+=`)
 	fullWord        = regexp.MustCompile(`(?i)\A(?:--)?full[.,]?\z`)
@@ -58,8 +61,11 @@ func ParseOrder(body string) (Order, bool) {
 
 	order := Order{Name: name}
 	var text []string
-	for _, typed := range word.FindAllString(line[2], -1) {
+	words := orderWords(line[2], body[len(line[0]):])
+	for i, typed := range words {
 		switch {
+		case i > 0 && longOption.MatchString(words[i-1]) && !strings.Contains(words[i-1], "=") && !fullWord.MatchString(words[i-1]) && switchWord.MatchString(typed):
+			order.Arguments[len(order.Arguments)-1].Value = typed
 		case name == Review && fullWord.MatchString(typed):
 			order.Full = true
 		case name == Review && typed == "-i":
@@ -75,6 +81,19 @@ func ParseOrder(body string) (Order, bool) {
 		order.Commit = strings.ToLower(ids[len(ids)-1][1])
 	}
 	return order, true
+}
+
+// orderWords are those of the first line, and any arguments that run on below it.
+func orderWords(line, rest string) (words []string) {
+	all := line + "\n" + strings.TrimPrefix(rest, "\n")
+	for _, at := range word.FindAllStringIndex(all, -1) {
+		typed := all[at[0]:at[1]]
+		if at[1] > len(line) && !longOption.MatchString(typed) {
+			return append(words, word.FindAllString(line[min(at[0], len(line)):], -1)...)
+		}
+		words = append(words, typed)
+	}
+	return words
 }
 
 // parseQuestion leaves a question as it was typed, with any flag or id that it mentions.
