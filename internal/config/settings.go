@@ -16,6 +16,8 @@ type Settings struct {
 	Skills bool
 	// Quiet is set when nothing is to be published.
 	Quiet bool
+	// Restricted is set when no changelog is to be committed.
+	Restricted bool
 	// Notes name, once, the settings that were given and have no effect.
 	Notes []string
 
@@ -60,6 +62,7 @@ func (s *Settings) chooseOptions() {
 	s.chosen = resolve(layers...)
 	s.Repo.adopt(s.chosen.options)
 	s.Commands, s.Skills, s.Quiet = s.chosen.commands(), s.chosen.skills, !s.chosen.publish
+	s.Restricted = s.chosen.restricted
 
 	for _, l := range layers {
 		// Without PR-Agent, a variable that looks like one of its own is another program's.

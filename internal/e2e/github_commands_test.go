@@ -158,6 +158,40 @@ func TestAQuestionOnALineIsAnsweredInItsThread(t *testing.T) {
 	h.same("comments in the conversation", len(h.posted(pr)), 0)
 }
 
+func TestAFailedAnswerInAThreadDoesNotStandInTheWayOfARerun(t *testing.T) {
+	h, pr, _ := newCommandHub(t, nil)
+	event := pr.CommentOnLine(h.maintainer, "calc.py", 2, "/ask can it fail?")
+	h.modelDoes(func(modeltest.Request) modeltest.Reply { return modeltest.Reply{Text: "["} })
+	h.action(event)
+	h.modelDoes(answerAnything)
+	h.action(event).ends(endsAnswered)
+	replies := pr.Replies(pr.InlineComments()[0].ID)
+	h.says(replies[len(replies)-1].Body, "It raises ZeroDivisionError")
+}
+
+func TestEachRefusedCommentGetsOneReply(t *testing.T) {
+	h, pr, _ := newCommandHub(t, nil)
+	for want := 1; want <= 2; want++ {
+		event := pr.Comment(h.maintainer, "/improve --extended")
+		h.action(event).ends(endsRefused)
+		h.action(event).ends(endsRefused)
+		h.same("the replies", len(h.posted(pr)), want)
+	}
+}
+
+func TestADescriptionThatIsLeftAloneIsExplainedOnce(t *testing.T) {
+	h, pr, _ := newCommandHub(t, nil)
+	h.action(pr.Comment(h.maintainer, "/describe --markers")).ends(endsAnswered)
+	h.says(h.lastPosted(pr), "Assay left the description alone: it has no marker to fill")
+}
+
+func TestConfigShowsNoSettingsThatItCouldNotRead(t *testing.T) {
+	h, pr, _ := newCommandHub(t, gittest.Files{".pr_agent.toml": "[config\n"})
+	h.action(pr.Comment(h.maintainer, "/config"))
+	h.says(h.lastPosted(pr), "not valid TOML")
+	h.omits(h.lastPosted(pr), "default")
+}
+
 func TestLabelsComeFromTheConfiguredSetAndNeverVouch(t *testing.T) {
 	h, pr, _ := newCommandHub(t, gittest.Files{".pr_agent.toml": `
 config.enable_custom_labels = true

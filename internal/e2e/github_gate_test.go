@@ -136,9 +136,11 @@ func TestACommandVouchesOnlyForAHeadThatCameBeforeIt(t *testing.T) {
 	h.action(raced).ends(endsRefused)
 	h.action(raced).ends(endsRefused).wroteNothing()
 	h.action(named).ends(endsRefused)
-	h.action(h.Dispatch(h.maintainer, map[string]string{"pr": "1"})).ends(endsRefused).wroteNothing()
+	dispatch := h.Dispatch(h.maintainer, map[string]string{"pr": "1"})
+	h.action(dispatch).ends(endsRefused)
+	h.action(dispatch).ends(endsRefused).wroteNothing()
 	answers := pr.Comments(h.Actions)
-	if len(answers) != 2 {
+	if len(answers) != 3 {
 		t.Fatalf("answers = %+v", answers)
 	}
 	h.says(answers[0].Body, "timestamps", "/review "+pr.Head())

@@ -247,3 +247,14 @@ func TestAChangelogIsCommittedOnceApproved(t *testing.T) {
 	o.pr.ForcePush(o.maintainer, head)
 	o.refuses(event, "applied already")
 }
+
+func TestARestrictedRepositoryTakesNoChangelogThatWasOfferedEarlier(t *testing.T) {
+	o := newOffering(t, githubtest.Proposal{}, "ASSAY_PATCHES=false")
+	head := o.pr.Head()
+	o.action(o.pr.Comment(o.maintainer, "/update_changelog --commit"))
+	o.command = approval.FindString(o.newest())
+	o.Commit(gittest.Files{".pr_agent.toml": "config.restricted_mode = true\n"})
+	o.same("status", o.action(o.approve()).status, 3)
+	o.says(o.newest(), "restricted")
+	o.same("the head", o.pr.Head(), head)
+}

@@ -33,6 +33,8 @@ type Options struct {
 	// that the pull request was compared with.
 	Number int
 	Target string
+	// Occasion is the same only when one request is run again.
+	Occasion string
 	// Sticky's State is what the next summary will carry.
 	Sticky Sticky
 	Key    state.Key

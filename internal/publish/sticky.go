@@ -87,7 +87,7 @@ func (p *Publisher) putFinalSummary(ctx context.Context, text safetext.Markdown,
 
 // answer posts a reply once, however often its event is run again.
 func (p *Publisher) answer(ctx context.Context, text safetext.Markdown) error {
-	body := safetext.Join(safetext.Marker(answerMarker, []byte{1}), text)
+	body := safetext.Join(safetext.Marker(answerMarker, []byte("to "+p.Occasion)), text)
 	earlier, err := p.Forge.OwnComments(ctx, p.Number, safetext.MarkerStart(answerMarker))
 	if err != nil || slices.ContainsFunc(earlier, func(c forge.Comment) bool { return strings.TrimSpace(c.Body) == body.String() }) {
 		return err

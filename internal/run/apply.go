@@ -125,8 +125,11 @@ func (r *pullRequestRun) apply(ctx context.Context) (Result, error) {
 type patchSource struct{ run *pullRequestRun }
 
 func (s patchSource) Check(ctx context.Context, offer state.Offer) (checked patch.Checked, err error) {
-	if err = s.run.open(ctx).err; err == nil {
-		checked, err = s.run.guard(ctx).Check(ctx, patch.KindOf(offer.Command), offer.Patch)
+	source, kind := s.run.open(ctx), patch.KindOf(offer.Command)
+	if err = source.err; err == nil && kind == patch.Changelog && source.settings.Restricted {
+		err = errors.New("the setting `restricted` forbids a changelog's commit")
+	} else if err == nil {
+		checked, err = s.run.guard(ctx).Check(ctx, kind, offer.Patch)
 	}
 	if s.run.outages.note(err); err != nil && s.run.outages.latest() != nil {
 		return patch.Checked{}, s.run.outages.latest()

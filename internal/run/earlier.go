@@ -27,6 +27,8 @@ func (r *pullRequestRun) readSticky(ctx context.Context) (err error) {
 	cutShort := r.progress.Head == r.pr.Head && !slices.Contains(r.progress.Finished, slash.Review)
 	if last := r.sticky.State.Last; last.Head == r.pr.Head && last.Target == r.pr.Target && (last.Complete || !cutShort) {
 		r.facts.Earlier = trust.Earlier{Reviewed: true, Complete: last.Complete, Approved: last.Approved}
+	} else {
+		r.facts.Retargeted = last.Head == r.pr.Head
 	}
 	return nil
 }

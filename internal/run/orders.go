@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"assay/internal/command/all"
 	"assay/internal/config"
@@ -54,6 +56,11 @@ func (r *pullRequestRun) decide(ctx context.Context) trust.Decision {
 		if r.facts.Quiet = settings.Quiet; r.unasked() {
 			var orders []slash.Order
 			orders, r.facts.Skipped = settings.Automatic(r.Event, r.pr)
+			if slices.ContainsFunc(orders, isOther) && (settings.RulesOnly || r.mayBeEcho(ctx)) {
+				if orders = slices.DeleteFunc(orders, isOther); len(orders) == 0 {
+					r.facts.Skipped = "only a review could run unasked here, and the settings run none"
+				}
+			}
 			if orders = r.unfinished(orders); len(orders) == 0 {
 				r.facts.Skipped = cmp.Or(r.facts.Skipped, "an earlier attempt did all that the settings ask for")
 			}
@@ -61,6 +68,21 @@ func (r *pullRequestRun) decide(ctx context.Context) trust.Decision {
 		}
 	}
 	return trust.Decide(r.Host.Gate, r.facts)
+}
+
+func isOther(order slash.Order) bool { return order.Name != slash.Review }
+
+// mayBeEcho reports whether Assay's own write may have caused the event. A command that
+// it started would write again, and so on without end. A review remembers its work.
+func (r *pullRequestRun) mayBeEcho(ctx context.Context) bool {
+	if r.Event.Action != forge.Edited && r.Event.Action != forge.Labelled {
+		return false
+	}
+	if !r.Event.Sender.Person {
+		return true
+	}
+	self, err := r.forge.Self(ctx)
+	return err != nil || strings.EqualFold(self.Login, r.Event.Sender.Login)
 }
 
 func (r *pullRequestRun) unasked() bool {

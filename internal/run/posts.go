@@ -47,6 +47,10 @@ func (r *pullRequestRun) planPost(planner publish.Planner, output Output) publis
 		if origin.Thread = r.Event.ReplyTo; origin.Thread == 0 {
 			origin.Thread = r.Event.Comment
 		}
+		// A reply is never edited, so a failure must not take the place of a rerun's answer.
+		if !output.Report.Complete() {
+			origin.Occasion += " unfinished"
+		}
 	}
 	return planner.Post(output.command.Name, output.command.Post(output.Report, view), view.Change, origin)
 }

@@ -173,7 +173,7 @@ func (r *pullRequestRun) begin(ctx context.Context) error {
 
 func (r *pullRequestRun) newPublisher(ctx context.Context) *publish.Publisher {
 	opts := publish.Options{
-		Forge: r.forge, Grant: r.decision.Grant, Style: r.Host.Publishing, Job: r.asJob(ctx),
+		Forge: r.forge, Grant: r.decision.Grant, Style: r.Host.Publishing, Job: r.asJob(ctx), Occasion: r.occasion(),
 		Sticky: r.sticky, Key: r.key, Record: r.record, Warn: r.Warn, GateLabels: slices.Concat(r.Host.Gate.ApproveLabels, r.Host.Gate.OverrideLabels),
 	}
 	if r.facts.Trigger != trust.Queued {

@@ -109,6 +109,9 @@ func decide(p Policy, f Facts) Decision {
 	switch {
 	case p.Free:
 		return Decision{Outcome: Review, Reason: "checking warrants costs nothing", Grant: granting(Check, Summary)}
+	// The verdict on another diff must not stand. A stranger's change to a side branch had a check of its own.
+	case automatic && f.Skipped != "" && f.Retargeted && !f.Quiet && !p.NeedsVouch(f):
+		return refuse(f, "its target branch has changed since the last review, and "+f.Skipped, vouchRemedy(f))
 	case automatic && f.Skipped != "":
 		return Decision{Reason: f.Skipped}
 	// Only a published review records a head, which is what stops a stranger from buying another.

@@ -62,6 +62,8 @@ type Facts struct {
 	Earlier Earlier
 	// CheckTaken is set when the commit has a verdict, or will soon, perhaps from another pull request.
 	CheckTaken bool
+	// Retargeted is set when the last review was of this head, against another branch.
+	Retargeted bool
 	// Spent is nil when it could not be counted.
 	Spent *Spent
 }

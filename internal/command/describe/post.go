@@ -14,9 +14,9 @@ import (
 )
 
 var (
-	errNoMarkers = errors.New("the description was left alone, because it has no marker to fill: " +
+	errNoMarkers = errors.New("it has no marker to fill: " +
 		"end a line with `pr_agent:type`, `pr_agent:summary`, `pr_agent:diagram` or `pr_agent:walkthrough`, outside any code, link or HTML")
-	errNoRoom = fmt.Errorf("the description was left alone, because its author's text leaves no room within %d characters", forge.MaxBodyLength)
+	errNoRoom = fmt.Errorf("its author's text leaves no room within %d characters", forge.MaxBodyLength)
 )
 
 func post(r *report.Report, view command.View) command.Post {

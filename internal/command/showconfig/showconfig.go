@@ -31,7 +31,10 @@ func run(_ context.Context, job command.Job) (*report.Report, error) {
 	return r, nil
 }
 
-func post(_ *report.Report, view command.View) command.Post {
+func post(r *report.Report, view command.View) command.Post {
+	if !r.Complete() {
+		return command.Post{Comment: safetext.Join(safetext.Trusted("### The settings could not be read"), view.Footer)}
+	}
 	shown := publicOf(view.Settings)
 	for most := mostRows; ; most /= 2 {
 		set := safetext.Trusted("Every setting that can be shown is at its default.")
@@ -82,7 +85,10 @@ func more(n int) safetext.Markdown {
 	return safetext.Paragraph(safetext.Text(fmt.Sprintf("Shortened to fit: %d more left out.", n)))
 }
 
-func text(_ *report.Report, view command.View) string {
+func text(r *report.Report, view command.View) string {
+	if !r.Complete() {
+		return "The settings could not be read.\n"
+	}
 	shown := publicOf(view.Settings)
 	var out strings.Builder
 	for _, r := range append(shown.set, shown.defaults...) {
