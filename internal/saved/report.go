@@ -72,11 +72,11 @@ type Fix struct {
 
 // Asked stands for an order without repeating its words, which have not been masked.
 func Asked(order slash.Order) string {
-	text := fmt.Sprintf("%q", order.Text)
+	text := fmt.Appendf(nil, "%q", order.Text)
 	for _, argument := range order.Arguments {
-		text += fmt.Sprintf("%q%q", argument.Key, argument.Value)
+		text = fmt.Appendf(text, "%q%q", argument.Key, argument.Value)
 	}
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
+	return fmt.Sprintf("%.8x", sha256.Sum256(text))
 }
 
 // Of keeps what only a model could have told.

@@ -101,11 +101,11 @@ func TestAPlanIsRememberedOnlyForFilesOfThisChangeThatWereRead(t *testing.T) {
 		memory := state.Memory{Whole: 1, Read: []state.Reading{{Shape: 1, Diffs: []byte("file-onefile-two")}}}
 		made := &report.Report{Coverage: []report.Coverage{{Status: report.Reviewed}, {Status: c.second}}}
 		Report{Read: []state.Reading{{Shape: 2, Diffs: []byte(c.claimed)}}}.Remember(made, &memory, state.Memory{})
-		got := ""
+		var got []byte
 		for _, reading := range memory.Read {
-			got += string(reading.Diffs)
+			got = append(got, reading.Diffs...)
 		}
-		if got != c.want || (memory.Whole != 0) != made.Complete() {
+		if string(got) != c.want || (memory.Whole != 0) != made.Complete() {
 			t.Errorf("%+v: remembered %+v", c, memory)
 		}
 	}
