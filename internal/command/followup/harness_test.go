@@ -190,6 +190,9 @@ func (p *pull) gives(want string) *pull {
 	}
 	for _, f := range r.Resolved {
 		words = append(words, "["+strings.Fields(f.Reason)[0]+"]")
+		if dismissed := strings.HasPrefix(f.Reason, "dismissed"); dismissed != (f.Standing == report.Dismissed) || dismissed == (f.Standing == report.Fixed) {
+			p.t.Errorf("%q has the standing %q", f.Reason, f.Standing)
+		}
 	}
 	if got := strings.Join(words, " "); got != want {
 		p.t.Fatalf("got %q, want %q; failures: %q", got, want, r.Failures)

@@ -42,9 +42,12 @@ func RecordAt(ctx context.Context, db *store.DB, at time.Time, job queue.Job, re
 	}
 
 	clean := cleaner{mask}
-	s := clean.summary(job, result, failure)
+	s, d := clean.summary(job, result, failure), clean.detail(job, result, failure)
+	if len(d.Failures) > 0 {
+		s.Failure = clean.line(d.Failures[0])
+	}
 	summary, summaryErr := encode(s)
-	detail, detailErr := encode(clean.detail(job, result, failure))
+	detail, detailErr := encode(d)
 	if err := errors.Join(summaryErr, detailErr); err != nil {
 		return err
 	}

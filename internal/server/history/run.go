@@ -37,6 +37,8 @@ type Summary struct {
 	// Verdict is empty unless there was a review or a denial.
 	Verdict report.Verdict `json:"verdict,omitempty"`
 	Ending  Ending         `json:"ending"`
+	// Failure is the start of the first of Detail's Failures.
+	Failure string `json:"failure,omitempty"`
 	// Counts include what Detail had no room for.
 	Counts Counts `json:"counts"`
 	Cost   Cost   `json:"cost"`

@@ -109,7 +109,7 @@ type use struct {
 	Tone    tone
 }
 
-var windows = map[config.Period]string{config.Hour: "this hour", config.Day: "today", config.Month: "this month", config.Life: "in all"}
+var windows = map[config.Period]string{config.Hour: "an hour", config.Day: "a day", config.Month: "a month", config.Life: "in all"}
 
 func gaugesOf(standings []ledger.Standing) (gauges []gauge) {
 	for _, s := range standings {
