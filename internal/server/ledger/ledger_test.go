@@ -125,8 +125,11 @@ func TestWhatACrashLeavesStaysCounted(t *testing.T) {
 func TestAnAttemptWaitsForRoomThatOthersHold(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
 		l, other := ledgerWith(t, db, "repository: 10k tokens/day"), budget.Spender{Repo: ada.Repo, PullRequest: 2}
-		settle, err := l.Open(ada).Hold(t.Context(), tokens(10_000), dollar)
+		tab := l.Open(ada)
+		settle, err := tab.Hold(t.Context(), tokens(10_000), dollar)
 		must(t, err)
+		_, err = tab.Hold(t.Context(), tokens(1), dollar)
+		wantRefusal(t, err, "work under way")
 		must(t, l.Open(other).Check(t.Context()))
 		wantRefusal(t, spend(t, l, other, 5000), "work under way")
 
