@@ -149,3 +149,33 @@ func BenchmarkAccept(b *testing.B) {
 		})
 	}
 }
+
+func TestOneBatchGivesTheAnswersThatSeparateOnesWould(t *testing.T) {
+	onBoth(t, func(t *testing.T, db *store.DB) {
+		calls := make(desk)
+		q := open(t, Options{DB: db, Work: calls.work, Workers: 1})
+		var deliveries []Delivery
+		for range mostStrangersOnPull + 1 {
+			deliveries = append(deliveries, fromStranger(command("stranger", "a/b", 1)))
+		}
+		refused := deliveries[mostStrangersOnPull]
+		deliveries = append(deliveries, refused, deliveries[0], command("one", "a/b", 1), command("two", "a/b", 1), command("other", "a/b", 2))
+		var batch []*arrival
+		for _, d := range deliveries {
+			a, _ := arrive(d)
+			batch = append(batch, a)
+		}
+		q.intake.waiting = slices.Clone(batch)
+		q.storeArrivals(t.Context())
+		for i, a := range batch {
+			busy := a.ID == refused.ID
+			if first := slices.Index(deliveries, a.Delivery) == i; a.fresh != (first && !busy) || (a.err != nil) != busy {
+				t.Errorf("arrival %d: fresh is %v: %v", i, a.fresh, a.err)
+			}
+		}
+		start(t, q)
+		for _, name := range []string{"one", "other", "two", "stranger"} {
+			calls.expect(t, name, 1).end <- nil
+		}
+	})
+}

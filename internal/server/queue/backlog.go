@@ -52,8 +52,15 @@ func (d Delivery) pull() string {
 	return d.repo() + "#" + strconv.Itoa(d.Event.Number)
 }
 
+func lockOf(repo string) string { return "backlog " + repo }
+
 func (q *Queue) lock(ctx context.Context, tx *sql.Tx, repo string) error {
-	return q.db.Lock(ctx, tx, "backlog "+repo)
+	return q.db.Lock(ctx, tx, lockOf(repo))
+}
+
+// inRiver is SQL for whether a delivery takes up room there. One that is backing off takes none.
+func (q *Queue) inRiver() string {
+	return `state = 'released' AND (setbacks = 0 OR due_at <= ` + q.db.Now() + `)`
 }
 
 // promote gives the lead of a pull request, if no delivery has it, to the first in line.
@@ -69,11 +76,8 @@ func promote(ctx context.Context, tx *sql.Tx, pull string) error {
 // So a repository alone can keep every worker busy, and another's job waits one round at most for it.
 func (q *Queue) release(ctx context.Context, tx *sql.Tx, repo string, lanes ...lane) error {
 	for _, l := range lanes {
-		// One that is backing off takes no room.
 		var waiting int
-		err := tx.QueryRowContext(ctx, `
-			SELECT count(*) FROM backlog WHERE repo = $1 AND lane = $2 AND state = 'released'
-			AND (setbacks = 0 OR due_at <= `+q.db.Now()+`)`, repo, l).Scan(&waiting)
+		err := tx.QueryRowContext(ctx, `SELECT count(*) FROM backlog WHERE repo = $1 AND lane = $2 AND `+q.inRiver(), repo, l).Scan(&waiting)
 		if err == nil && waiting < q.workersOf(l) {
 			err = q.issueTickets(ctx, tx, repo, l, q.workersOf(l)-waiting)
 		}
@@ -96,20 +100,23 @@ func (q *Queue) issueTickets(ctx context.Context, tx *sql.Tx, repo string, l lan
 		return err
 	}
 	for _, next := range leaders {
-		opts := river.InsertOpts{Queue: string(l), Priority: inTurn, ScheduledAt: time.UnixMilli(max(next.due, next.now))}
-		if err := q.issueTicket(ctx, tx, repo, next.pull, opts); err != nil {
+		if err := q.issueTicket(ctx, tx, repo, next.pull, l.inTurn(max(next.due, next.now))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// River's priorities. An interrupted job goes first, for its check shows as running meanwhile.
-const resumed, inTurn = 1, 2
+// first is for an interrupted job, whose check shows as running meanwhile.
+func (l lane) first() *river.InsertOpts { return &river.InsertOpts{Queue: string(l), Priority: 1} }
+
+func (l lane) inTurn(due int64) *river.InsertOpts {
+	return &river.InsertOpts{Queue: string(l), Priority: 2, ScheduledAt: time.UnixMilli(due)}
+}
 
 // issueTicket releases the delivery that leads a pull request.
-func (q *Queue) issueTicket(ctx context.Context, tx *sql.Tx, repo, pull string, opts river.InsertOpts) error {
-	inserted, err := q.river.InsertTx(ctx, tx, ticket{Repo: repo}, &opts)
+func (q *Queue) issueTicket(ctx context.Context, tx *sql.Tx, repo, pull string, opts *river.InsertOpts) error {
+	inserted, err := q.river.InsertTx(ctx, tx, ticket{Repo: repo}, opts)
 	if err != nil {
 		return err
 	}

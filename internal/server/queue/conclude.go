@@ -7,8 +7,6 @@ import (
 	"math/rand/v2"
 	"strings"
 	"time"
-
-	"github.com/riverqueue/river"
 )
 
 const (
@@ -118,7 +116,7 @@ func (q *Queue) storeSequel(ctx context.Context, tx *sql.Tx, t turn, next sequel
 	if err != nil || !next.interrupted {
 		return err
 	}
-	return q.issueTicket(ctx, tx, t.repo, t.pull, river.InsertOpts{Queue: string(t.lane), Priority: resumed})
+	return q.issueTicket(ctx, tx, t.repo, t.pull, t.lane.first())
 }
 
 func (q *Queue) report(t turn, next sequel, reason string) {

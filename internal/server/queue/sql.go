@@ -3,6 +3,8 @@ package queue
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
 	"time"
 )
 
@@ -45,4 +47,21 @@ func changes(ctx context.Context, tx *sql.Tx, statement string, args ...any) (bo
 	}
 	n, err := result.RowsAffected()
 	return n > 0, err
+}
+
+// items is an argument for store.DB.Items.
+type items[T any] []T
+
+func (list items[T]) Value() (driver.Value, error) {
+	text, err := json.Marshal([]T(list))
+	return string(text), err
+}
+
+// exec runs a statement over the items, if there are any.
+func (list items[T]) exec(ctx context.Context, tx *sql.Tx, statement string) error {
+	if len(list) == 0 {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, statement, list)
+	return err
 }

@@ -16,8 +16,9 @@ import (
 
 // A machine opens at most 20 connections, so four fit PostgreSQL's default of 100.
 const (
-	postgresWrites  = 10
-	riverOwn        = 4
+	postgresWrites = 8
+	// The spare ones are for WriteFirst and for River.
+	postgresSpare   = 6
 	postgresReaders = 6
 )
 
@@ -51,7 +52,7 @@ func openPostgres(address string) (*DB, error) {
 		pool.SetConnMaxLifetime(time.Hour)
 		return pool
 	}
-	writer := pool(postgresWrites+riverOwn, sessionSettings)
+	writer := pool(postgresWrites+postgresSpare, sessionSettings)
 	return &DB{
 		writer: writer,
 		reader: pool(postgresReaders, `SET default_transaction_read_only = on`),

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"sync"
 
+	"github.com/ncruces/go-sqlite3"
 	sqlite "github.com/ncruces/go-sqlite3/driver"
 )
 
@@ -21,7 +22,12 @@ func (uri connector) Connect(context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &connection{sqliteConn: conn.(sqliteConn), idle: map[string]*statement{}}, nil
+	c := &connection{sqliteConn: conn.(sqliteConn), idle: map[string]*statement{}}
+	// Otherwise a query whose LIMIT is an argument is compiled at every use.
+	if _, err := c.Raw().Config(sqlite3.DBCONFIG_ENABLE_QPSG, true); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
 }
 
 type sqliteConn interface {

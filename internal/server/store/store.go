@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"slices"
 	"strings"
 
 	"github.com/riverqueue/river/riverdriver"
@@ -19,7 +20,7 @@ var ErrAddress = errors.New("the database must be a file's path or a postgres://
 // DB is safe for concurrent use.
 type DB struct {
 	writer, reader *sql.DB
-	// turns holds a token for each transaction under way. Those who wait on a channel are
+	// turns holds a token for each Write under way. Those who wait on a channel are
 	// served in order, where those who wait on a pool are served at random.
 	turns chan struct{}
 	river riverdriver.Driver[*sql.Tx]
@@ -67,6 +68,11 @@ func (db *DB) Write(ctx context.Context, do func(*sql.Tx) error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	return db.WriteFirst(ctx, do)
+}
+
+// WriteFirst is Write ahead of those that wait, for a few callers that someone is waiting on.
+func (db *DB) WriteFirst(ctx context.Context, do func(*sql.Tx) error) error {
 	const mostTries = 5
 	for try := 1; ; try++ {
 		if err := db.transact(ctx, do); try == mostTries || !lostRace(err) {
@@ -89,13 +95,31 @@ func (db *DB) transact(ctx context.Context, do func(*sql.Tx) error) error {
 
 // Lock holds, until the transaction ends, a lock that all machines share.
 func (db *DB) Lock(ctx context.Context, tx *sql.Tx, name string) error {
+	return db.LockAll(ctx, tx, []string{name})
+}
+
+// LockAll takes several locks, in an order that cannot deadlock with another call's.
+func (db *DB) LockAll(ctx context.Context, tx *sql.Tx, names []string) error {
 	if !db.Shared() {
 		return nil // The transaction holds the whole file already.
 	}
-	key := fnv.New64a()
-	key.Write([]byte(name))
-	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(key.Sum64()))
+	var keys []int64
+	for _, name := range names {
+		key := fnv.New64a()
+		key.Write([]byte(name))
+		keys = append(keys, int64(key.Sum64()))
+	}
+	slices.Sort(keys)
+	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(key) FROM unnest(CAST($1 AS BIGINT[])) AS key`, keys)
 	return err
+}
+
+// Items is SQL for a table with a row for each item of $1, a JSON array. Its column is value.
+func (db *DB) Items() string {
+	if db.Shared() {
+		return `jsonb_array_elements(CAST(CAST($1 AS TEXT) AS JSONB))`
+	}
+	return `json_each($1)`
 }
 
 // Now is SQL for the database's own clock, on which all machines agree.
