@@ -42,15 +42,20 @@ func (r *pullRequestRun) attempt(ctx context.Context) (result Result, err error)
 	return result, r.end(ctx, err)
 }
 
-// end leaves a job either to be tried again, or done and with no check running.
+// end leaves a job either to be tried again, or with no check running.
 func (r *pullRequestRun) end(ctx context.Context, err error) error {
 	if err = withCause(ctx, err); !resumable(err) {
 		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTime)
 		defer cancel()
-		if left := r.newPublisher(ctx).CloseOrphan(closing, cmp.Or(err, ErrStale)); resumable(left) {
-			err = errors.Join(errUnconcluded, err, left)
-		} else {
-			r.progress, err = progress{Done: true}, errors.Join(err, left)
+		left := r.newPublisher(ctx).CloseOrphan(closing, cmp.Or(err, ErrStale))
+		switch err = errors.Join(err, left); {
+		case resumable(left):
+			err = errors.Join(errUnconcluded, err)
+		// The job may go on with a newer head.
+		case errors.Is(err, ErrStale) && !r.facts.Applying:
+			r.progress = progress{}
+		case r.decision.Outcome != trust.Ignore:
+			r.progress = progress{Done: true}
 		}
 	}
 	if r.progress.Admitted != nil {
