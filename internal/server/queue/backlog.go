@@ -54,8 +54,23 @@ func (d Delivery) pull() string {
 
 func lockOf(repo string) string { return "backlog " + repo }
 
-func (q *Queue) lock(ctx context.Context, tx *sql.Tx, repo string) error {
-	return q.db.Lock(ctx, tx, lockOf(repo))
+// move changes a repository's backlog under its lock. A machine makes one move at a time,
+// so that intake never waits for a lock behind a crowd of workers.
+func (q *Queue) move(ctx context.Context, repo string, do func(context.Context, *sql.Tx) error) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*writeTimeout)
+	defer cancel()
+	select {
+	case q.moving <- struct{}{}:
+		defer func() { <-q.moving }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	return q.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if err := q.db.Lock(ctx, tx, lockOf(repo)); err != nil {
+			return err
+		}
+		return do(ctx, tx)
+	})
 }
 
 // inRiver is SQL for whether a delivery takes up room there. One that is backing off takes none.

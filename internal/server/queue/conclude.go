@@ -71,10 +71,7 @@ func reasonOf(err error) string {
 func (q *Queue) conclude(ctx context.Context, t turn, result error) error {
 	next := q.opts.after(t, result)
 	var ours bool
-	err := q.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
-		if err := q.lock(ctx, tx, t.repo); err != nil {
-			return err
-		}
+	err := q.move(ctx, t.repo, func(ctx context.Context, tx *sql.Tx) (err error) {
 		// A machine that was taken for dead may have renewed its lease since.
 		ours, err = changes(ctx, tx, `UPDATE backlog SET lease_until = NULL WHERE ticket = $1 AND ($2 OR lease_until < `+q.db.Now()+`)`,
 			t.ticket, !errors.Is(result, errSilent))

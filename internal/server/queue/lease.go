@@ -13,15 +13,16 @@ var errLeaseLost = errors.New("the server lost touch with the database")
 // tick is how often the database is asked what other machines have done.
 func (q *Queue) tick() time.Duration { return min(q.opts.Lease/10, time.Second) }
 
-// underLease runs an attempt, and renews the lease that was asked for at a given time. Unrenewed, the
-// attempt is stopped with a quarter of the lease to spare, before any other machine may take over.
-func (q *Queue) underLease(ctx context.Context, t turn, asked time.Time, attempt func(context.Context, turn, <-chan struct{}) error) error {
+// underLease runs an attempt, and renews its lease. Failing that, the attempt is stopped
+// with a quarter of the lease to spare, before any other machine may take over.
+func (q *Queue) underLease(ctx context.Context, t turn) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
 	defer stop(nil)
 	defer context.AfterFunc(q.halted, func() { stop(errDrained) })()
 
+	asked := t.leased
 	safeAfter := func(asked time.Time) time.Duration { return q.opts.Lease*3/4 - time.Since(asked) }
 	if safeAfter(asked) <= 0 {
 		return errLeaseLost
@@ -47,7 +48,7 @@ func (q *Queue) underLease(ctx context.Context, t turn, asked time.Time, attempt
 	pushed := make(chan struct{}, 1)
 	watchers.Go(func() { q.watchPushes(ctx, t, pushed) })
 
-	err := attempt(ctx, t, pushed)
+	err := q.attempt(ctx, t, pushed)
 	if err != nil && ctx.Err() != nil {
 		// Whatever the attempt made of being stopped, this is why it failed.
 		return context.Cause(ctx)

@@ -86,6 +86,7 @@ type Queue struct {
 	db     *store.DB
 	river  *river.Client[*sql.Tx]
 	intake intake
+	moving chan struct{}
 	// workers holds a token for each job that runs, in either lane.
 	workers chan struct{}
 	// held has the tickets that this machine is working on.
@@ -103,7 +104,7 @@ func Open(ctx context.Context, opts Options) (*Queue, error) {
 	if min(opts.Workers, opts.Attempts) < 0 || min(opts.Settle, opts.Backoff, opts.Timeout) < 0 || opts.Lease < time.Millisecond {
 		return nil, errors.New("the queue's counts and times must be positive")
 	}
-	q := &Queue{opts: opts, db: opts.DB, workers: make(chan struct{}, opts.Workers)}
+	q := &Queue{opts: opts, db: opts.DB, moving: make(chan struct{}, 1), workers: make(chan struct{}, opts.Workers)}
 	q.draining, q.drain = context.WithCancel(context.WithoutCancel(ctx))
 	q.halted, q.halt = context.WithCancel(context.WithoutCancel(ctx))
 	var err error
@@ -118,10 +119,11 @@ func (q *Queue) Start(ctx context.Context) error {
 	if q.opts.Work == nil || q.started.Load() {
 		return errors.New("a queue starts once, and needs work to do")
 	}
-	if err := q.endDeadLeases(ctx); err != nil {
-		return fmt.Errorf("starting the queue: %w", err)
+	err := q.endDeadLeases(ctx)
+	if err == nil {
+		err = q.river.Start(context.WithoutCancel(ctx))
 	}
-	if err := q.river.Start(context.WithoutCancel(ctx)); err != nil {
+	if err != nil {
 		return fmt.Errorf("starting the queue: %w", err)
 	}
 	q.started.Store(true)
@@ -141,7 +143,7 @@ func (q *Queue) Drain(ctx context.Context) error {
 		return nil
 	}
 	q.halt()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*writeTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*writeTimeout)
 	defer cancel()
 	if err := q.river.StopAndCancel(ctx); err != nil {
 		return fmt.Errorf("waiting for stopped jobs to end: %w", err)

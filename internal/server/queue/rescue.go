@@ -62,7 +62,7 @@ func (q *Queue) takeOver(ctx context.Context) error {
 func (q *Queue) replaceLostTickets(ctx context.Context, suspects map[int64]bool) (map[int64]bool, error) {
 	unclaimed, err := rowsOf(ctx, q.db.Reader(), func(t *turn) []any { return []any{&t.ticket, &t.repo} }, `
 		SELECT ticket, repo FROM backlog WHERE ticket IS NOT NULL AND state = 'released'
-		AND NOT EXISTS (SELECT 1 FROM river_job WHERE river_job.id = backlog.ticket AND river_job.state = 'available')`)
+		AND NOT coalesce((SELECT river_job.state = 'available' FROM river_job WHERE river_job.id = backlog.ticket), false)`)
 	if err != nil {
 		return nil, err
 	}
@@ -72,10 +72,7 @@ func (q *Queue) replaceLostTickets(ctx context.Context, suspects map[int64]bool)
 			found[t.ticket] = true
 			continue
 		}
-		err = errors.Join(err, q.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-			if err := q.lock(ctx, tx, t.repo); err != nil {
-				return err
-			}
+		err = errors.Join(err, q.move(ctx, t.repo, func(ctx context.Context, tx *sql.Tx) error {
 			_, err := tx.ExecContext(ctx, `UPDATE backlog SET state = 'next', ticket = NULL WHERE ticket = $1 AND state = 'released'`, t.ticket)
 			if err != nil {
 				return err

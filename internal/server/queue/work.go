@@ -21,6 +21,8 @@ type turn struct {
 	// setbacks counts Work's failures, and then GiveUp's.
 	attempts, setbacks int
 	cause              sql.NullString
+	// leased is no later than the start of the lease, by this machine's clock.
+	leased time.Time
 }
 
 const turnColumns = `ticket, repo, pull, forge, id, record, lane, received_at, pushes, attempts, setbacks, cause`
@@ -40,12 +42,11 @@ func (q *Queue) work(ctx context.Context, job *river.Job[ticket]) error {
 	q.held.Store(job.ID, true)
 	defer q.held.Delete(job.ID)
 
-	asked := time.Now()
 	t, valid, err := q.claim(ctx, job)
 	if err != nil || !valid {
 		return err
 	}
-	result := q.underLease(ctx, t, asked, q.attempt)
+	result := q.underLease(ctx, t)
 
 	// Finished work should not be done again just because the database was away for a moment.
 	for deadline := time.Now().Add(q.opts.Lease); ; time.Sleep(q.tick()) {
@@ -62,10 +63,8 @@ func (q *Queue) work(ctx context.Context, job *river.Job[ticket]) error {
 
 // claim starts a lease, unless the ticket has been replaced.
 func (q *Queue) claim(ctx context.Context, job *river.Job[ticket]) (t turn, valid bool, err error) {
-	err = q.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		if err := q.lock(ctx, tx, job.Args.Repo); err != nil {
-			return err
-		}
+	err = q.move(ctx, job.Args.Repo, func(ctx context.Context, tx *sql.Tx) error {
+		t.leased = time.Now()
 		err := tx.QueryRowContext(ctx, `
 			UPDATE backlog SET state = 'running', lease_until = `+q.db.Now()+` + $2,
 				attempts = CASE WHEN cause IS NULL THEN attempts + 1 ELSE attempts END
