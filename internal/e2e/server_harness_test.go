@@ -27,7 +27,7 @@ const (
 
 // serverSettings let nothing wait that need not.
 var serverSettings = []string{
-	"ASSAY_WEBHOOK_SECRET=" + webhookSecret, "ASSAY_ALLOWED_OWNERS=octo", "ASSAY_SETTLE_TIME=1ms", "ASSAY_JOB_BACKOFF=1ms",
+	"ASSAY_WEBHOOK_SECRET=" + webhookSecret, "ASSAY_ALLOWED_OWNERS=octo", "ASSAY_SETTLE_TIME=1ms", "ASSAY_JOB_BACKOFF=100ms",
 }
 
 // served is a running `assay serve`.
@@ -148,7 +148,7 @@ func (s *served) String() string {
 func (s *served) await(what string, holds func() bool) {
 	s.t.Helper()
 	deadline := time.After(patience)
-	for wait := time.Millisecond; !holds(); wait = min(2*wait, 50*time.Millisecond) {
+	for wait := time.Millisecond; !holds(); wait = min(2*wait, 200*time.Millisecond) {
 		select {
 		case <-time.After(wait):
 		case <-deadline:

@@ -52,7 +52,7 @@ func (h *hub) calling(deed func()) int {
 }
 
 // holdTheModel keeps its next call waiting until release, or the test's end. reached waits for that call.
-func (h *hub) holdTheModel(s *served) (reached, release func()) {
+func (h *hub) holdTheModel() (reached func(*served), release func()) {
 	before, turn, released := len(h.model.Requests()), make(chan struct{}, 1), make(chan struct{})
 	turn <- struct{}{}
 	h.duringTheCall(func() {
@@ -65,7 +65,7 @@ func (h *hub) holdTheModel(s *served) (reached, release func()) {
 		default:
 		}
 	})
-	return func() {
+	return func(s *served) {
 			s.await("the model is asked", func() bool { return len(h.model.Requests()) > before && len(turn) == 0 })
 		},
 		func() { close(released) }
@@ -157,9 +157,9 @@ func TestTheServerFollowsPushes(t *testing.T) {
 
 		pr, opened := h.ownPR(h.maintainer, false)
 		old := pr.Head()
-		reached, _ := h.holdTheModel(s)
+		reached, _ := h.holdTheModel()
 		s.deliver(opened)
-		reached()
+		reached(s)
 		s.deliver(pushAgain(pr, h.maintainer)).idle()
 		h.same("the older head", h.conclusions(old), "[cancelled]")
 		h.same("the newer head, and calls", []any{h.newestCheck(pr.Head()).Conclusion, len(h.model.Requests())}, "[success 2]")
@@ -168,10 +168,10 @@ func TestTheServerFollowsPushes(t *testing.T) {
 		for range 3 {
 			burst = append(burst, pushAgain(pr, h.maintainer))
 		}
-		reached, release := h.holdTheModel(s)
+		reached, release := h.holdTheModel()
 		h.same("calls for a burst", h.calling(func() {
 			s.deliver(burst[0], burst[2])
-			reached()
+			reached(s)
 			looks := len(h.Requests())
 			s.deliver(burst[1]) // It is late, and must not stop the review of the head.
 			s.await("the head is looked up", func() bool { return len(h.Requests()) > looks })
@@ -193,10 +193,10 @@ func TestTheServerFollowsPushes(t *testing.T) {
 		}
 
 		pr, _ = h.ownPR(h.stranger, true)
-		reached, _ = h.holdTheModel(s)
+		reached, _ = h.holdTheModel()
 		h.same("calls when a push overtakes a vouch", h.calling(func() {
 			s.deliver(pr.Comment(h.maintainer, "/review"))
-			reached()
+			reached(s)
 			s.deliver(pushAgain(pr, h.stranger)).idle()
 		}), 1)
 		h.same("the head that nobody vouched for", h.newestCheck(pr.Head()).Conclusion, "cancelled")
@@ -204,12 +204,23 @@ func TestTheServerFollowsPushes(t *testing.T) {
 }
 
 func TestAJobThatKeepsFailingConcludesItsCheck(t *testing.T) {
-	onEachDatabase(t, func(h *hub, app *githubtest.App, database string) {
+	onEachDatabase(t, func(h *hub, _ *githubtest.App, database string) {
 		h.modelDoes(modeltest.InTurn(modeltest.Reply{Status: http.StatusBadGateway, Error: "down"}))
 		s := h.serve(database, "ASSAY_JOB_ATTEMPTS=2")
 		pr, opened := h.ownPR(h.maintainer, false)
 		s.deliver(opened).idle()
-		h.same("checks, calls and failed jobs", []any{h.conclusions(pr.Head()), len(h.model.Requests()), s.metrics()[`assay_queue_jobs{state="failed"}`]}, "[[failure] 2 1]")
+		h.same("checks, calls and failed jobs", []any{h.conclusions(pr.Head()), len(h.model.Requests()), s.metrics()[`assay_queue_jobs{state="failed"}`]}, "[[failure failure] 2 1]")
+		s.kill()
+
+		h.modelFinds()
+		h.Before(func(r githubtest.Request) {
+			if r.Method == http.MethodPost && strings.HasSuffix(r.Path, "/comments") {
+				h.Fail(githubtest.Fault{Nth: 1})
+			}
+		})
+		pr, opened = h.ownPR(h.maintainer, false)
+		h.serve(database, "ASSAY_JOB_ATTEMPTS=1", "ASSAY_JOB_LEASE=6s").deliver(opened).idle()
+		h.same("the check of a review that could not be posted", h.conclusions(pr.Head()), "[failure]")
 	})
 }
 
@@ -232,9 +243,9 @@ func TestTheServerDrains(t *testing.T) {
 		s := h.serve(database, "ASSAY_DRAIN_TIME=10m")
 		pr, opened := h.ownPR(h.maintainer, false)
 		late, openedLate := h.ownPR(h.maintainer, false)
-		reached, release := h.holdTheModel(s)
+		reached, release := h.holdTheModel()
 		s.deliver(opened)
-		reached()
+		reached(s)
 		ready, _ := s.get("/readyz")
 		s.terminate()
 		s.awaitLog("draining", 1)
@@ -245,10 +256,9 @@ func TestTheServerDrains(t *testing.T) {
 		release()
 		h.same("the status and the checks", []any{s.exit(), h.conclusions(pr.Head()), h.conclusions(late.Head())}, "[0 [success] []]")
 
-		reached, _ = h.holdTheModel(s)
+		reached, _ = h.holdTheModel()
 		s = h.serve(database, "ASSAY_DRAIN_TIME=1ms")
-		s.await("the model is asked", func() bool { return len(h.model.Requests()) == 2 })
-		reached()
+		reached(s)
 		s.terminate()
 		h.same("the status with a job handed back", s.exit(), 0)
 		h.serve(database).idle()
@@ -260,9 +270,9 @@ func TestAJobIsDroppedWhenItsOwnerNoLongerIsAllowed(t *testing.T) {
 	h, database := newHub(t), storetest.SQLite(t)
 	pr, opened := h.branchPR(h.maintainer)
 	s := h.serve(database)
-	reached, _ := h.holdTheModel(s)
+	reached, _ := h.holdTheModel()
 	s.deliver(opened)
-	reached()
+	reached(s)
 	s.kill()
 	requests := len(h.Requests())
 	s = h.serve(database, "ASSAY_ALLOWED_OWNERS=other")

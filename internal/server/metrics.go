@@ -54,7 +54,7 @@ func newMetrics(q *queue.Queue, l *ledger.Ledger, version string) *metrics {
 }
 
 func (m *metrics) handler() http.Handler {
-	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4, DisableCompression: true})
 }
 
 func (m *metrics) delivered(forge string, result outcome, took time.Duration) {

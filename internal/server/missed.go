@@ -13,7 +13,7 @@ const (
 	mostRedeliveries = 500
 	searchTimeout    = 15 * time.Minute
 	// A search that found work, or failed, is followed by another: traffic may not have
-	// reached this machine yet. So many are made for one cause, with searchPause between any two.
+	// reached this machine yet. At most so many are made for one cause.
 	searchesInARow = 4
 	searchPause    = time.Minute
 )
@@ -37,6 +37,7 @@ func (s *server) catchUp(ctx context.Context) {
 				return
 			}
 		}
+		// Trouble that comes and goes gets one search for each pause.
 		if !first && !pause(ctx, searchPause) {
 			return
 		}

@@ -1,9 +1,7 @@
 package server
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"sync"
 
 	"assay/internal/forge"
@@ -31,8 +29,8 @@ func (p *pinned) PullRequest(ctx context.Context, number int) (forge.PullRequest
 	return pr, err
 }
 
-// runWatched runs the job, and stops it if its head moves. head is empty if the run never looked.
-func (a attempt) runWatched(ctx context.Context) (head string, _ run.Result, _ error) {
+// runWatched runs the job, and stops it if its head moves.
+func (a attempt) runWatched(ctx context.Context) (run.Result, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	repo := &pinned{Forge: a.repo, known: make(chan struct{})}
 	var watcher sync.WaitGroup
@@ -46,11 +44,7 @@ func (a attempt) runWatched(ctx context.Context) (head string, _ run.Result, _ e
 			}
 		})
 	}
-	result, err := a.runner.PullRequest(ctx, repo, a.request())
-	if cause := context.Cause(ctx); err != nil && errors.Is(cause, run.ErrOvertaken) && !errors.Is(err, cause) {
-		err = errors.Join(cause, err)
-	}
-	return repo.head, result, err
+	return a.runner.PullRequest(ctx, repo, a.request())
 }
 
 // moves waits for the forge's own word, since the news of a push may be late or a repeat.
@@ -92,14 +86,11 @@ func passedOver(event forge.Event, head string) bool {
 	return event.Kind == forge.Changed && head != "" && head != event.Head
 }
 
-// onNewHead lets a burst of pushes end, and gives the event as it stands for the head that is left.
-func (a attempt) onNewHead(ctx context.Context, ranOn string) (_ forge.Event, moved bool, _ error) {
+// onNewHead gives the event as it stands for the present head, if that is no longer from.
+func (a attempt) onNewHead(ctx context.Context, from string) (_ forge.Event, moved bool, _ error) {
 	event := a.job.Event
-	if !pause(ctx, a.settings.Settle) {
-		return event, false, ctx.Err()
-	}
 	pr, err := a.repo.PullRequest(ctx, event.Number)
-	if err != nil || pr.Head == cmp.Or(event.Head, ranOn) {
+	if err != nil || pr.Head == from {
 		return event, false, err
 	}
 	if event.Kind == forge.Commented {

@@ -114,7 +114,9 @@ func (s *server) routes() http.Handler {
 			mux.Handle("POST "+path+"/{$}", s.intake(f))
 		}
 	}
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { say(w, http.StatusOK, "ok") })
+	alive := func(w http.ResponseWriter, _ *http.Request) { say(w, http.StatusOK, "ok") }
+	mux.HandleFunc("GET /healthz", alive)
+	mux.HandleFunc("GET /{$}", alive) // Probes that were set up for PR-Agent ask here.
 	mux.HandleFunc("GET /readyz", s.ready)
 	mux.Handle("GET /metrics", s.metrics.handler())
 	mux.Handle("/admin/", page.New(page.Options{

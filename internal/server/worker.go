@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"assay/internal/forge"
 	"assay/internal/run"
 	"assay/internal/server/history"
 	"assay/internal/server/journal"
@@ -80,20 +82,29 @@ func (a attempt) request() run.Request {
 }
 
 // follow runs the job, and again on each head that overtakes it, unless the push's own job takes its place.
-func (a attempt) follow(ctx context.Context) error {
+func (a attempt) follow(ctx context.Context) (err error) {
+	// An earlier attempt may have gone on to a newer head, and started a check there.
+	if event := a.job.Event; a.job.Attempt > 1 && event.Kind == forge.Changed && outlivesPush(event) {
+		if a.job.Event, _, err = a.onNewHead(ctx, event.Head); err != nil {
+			return err
+		}
+	}
 	for range mostHeads {
-		head, result, err := a.runWatched(ctx)
+		result, err := a.runWatched(ctx)
 		a.keep(ctx, result, err)
-		switch stale := errors.Is(err, run.ErrStale) || errors.Is(err, run.ErrOvertaken); {
-		case err != nil && !stale && (run.Retryable(result, err) || ctx.Err() != nil):
+		event, head := a.job.Event, result.About.Head
+		switch stale := errors.Is(err, run.ErrStale); {
+		case run.Retryable(result, err):
 			return err
 		case err != nil && !stale:
 			return fmt.Errorf("%w: %w", err, queue.ErrFinal)
-		case !outlivesPush(a.job.Event), !stale && !passedOver(a.job.Event, head):
+		case !outlivesPush(event), !stale && !passedOver(event, head):
 			return nil
+		case !pause(ctx, a.settings.Settle):
+			return ctx.Err()
 		}
 		var moved bool
-		if a.job.Event, moved, err = a.onNewHead(ctx, head); !moved {
+		if a.job.Event, moved, err = a.onNewHead(ctx, cmp.Or(event.Head, head)); !moved {
 			return err
 		}
 	}
