@@ -27,7 +27,7 @@ func TestCeilingsAsPeopleTypeThem(t *testing.T) {
 
 func TestWrongCeilingsNameTheirCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"50 USD/day": "want a ceiling such as", "repo: -5 USD/day": "want a ceiling such as", "autor: 5 USD/day": `"author"`,
+		"50 USD/day": "want a ceiling such as", "repo: -5 USD/day": "want a ceiling such as", "writer: 5 USD/day": "one of: pull request, author",
 		"repo: 5 USD/week": "hour, day, month", "repo: 5 USD": "only a pull request", "repo: 5/day": "needs a unit",
 		"repo: 5 EUR/day": "tokens, USD, runs", "repo: $5 tokens/day": "USD", "repo: 0 USD/day": "allows no call",
 		"repo: 2,000 tokens/day": "a comma separates", "repo: 1.5 tokens/day": "whole number", "repo: 2M USD/day": "the most",
@@ -54,7 +54,7 @@ func TestAScopeKeepsItsDefaultUntilItIsNamed(t *testing.T) {
 func TestNoSlipInACeilingLiftsIt(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
-		text := []byte(fmt.Sprintf("author: %dk tokens/hour", 1+random.IntN(99)))
+		text := fmt.Appendf(nil, "author: %dk tokens/hour", 1+random.IntN(99))
 		for range 1 + random.IntN(3) {
 			const slips = "0.,-_ $/:=e9kM\xff\n"
 			text[random.IntN(len(text))] = slips[random.IntN(len(slips))]

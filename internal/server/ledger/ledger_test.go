@@ -216,13 +216,29 @@ func TestStandingDailyAndSweep(t *testing.T) {
 	})
 }
 
-// The oracle keeps every attempt, and adds them up afresh for each decision.
-func TestTheLedgerAgreesWithAPlainList(t *testing.T) {
-	type attempt struct {
-		keys   [4]string
-		tokens int64
-		settle budget.Settle
+// attempt has a key for each ceiling, which it shares with those that count against the same total.
+type attempt struct {
+	keys   [4]string
+	tokens int64
+	settle budget.Settle
+}
+
+func (a *attempt) fitsBeside(made []*attempt, limits [4]int64) bool {
+	for i, limit := range limits {
+		sum := a.tokens
+		for _, earlier := range made {
+			if earlier.keys[i] == a.keys[i] {
+				sum += earlier.tokens
+			}
+		}
+		if sum > limit {
+			return false
+		}
 	}
+	return true
+}
+
+func TestTheLedgerAgreesWithAPlainList(t *testing.T) {
 	limits := [4]int64{30_000, 9000, 25_000, 110_000}
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
 		l := ledgerWith(t, db, "pr: 30k tokens, author: 9k tokens/hour, repo: 0.025 USD/day, owner: 110k tokens/month")
@@ -237,16 +253,7 @@ func TestTheLedgerAgreesWithAPlainList(t *testing.T) {
 			a := &attempt{tokens: 1 + random.Int64N(6000), keys: [4]string{
 				fmt.Sprint(repo, who.PullRequest), strings.ToLower(who.Author) + at.Format("01-02 15"), repo + at.Format("01-02"), at.Format("01"),
 			}}
-			fits := true
-			for i, limit := range limits {
-				sum := a.tokens
-				for _, earlier := range made {
-					if earlier.keys[i] == a.keys[i] {
-						sum += earlier.tokens
-					}
-				}
-				fits = fits && sum <= limit
-			}
+			fits := a.fitsBeside(made, limits)
 
 			var err error
 			a.settle, err = l.Open(who).Hold(t.Context(), tokens(a.tokens), dollar)
