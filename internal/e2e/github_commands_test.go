@@ -169,6 +169,15 @@ func TestAFailedAnswerInAThreadDoesNotStandInTheWayOfARerun(t *testing.T) {
 	h.says(replies[len(replies)-1].Body, "It raises ZeroDivisionError")
 }
 
+func TestACredentialInAnArgumentIsNotRepeated(t *testing.T) {
+	h, pr, _ := newCommandHub(t, nil)
+	token := "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vX7zA9cE1gI3kM5"
+	for _, opening := range []string{"/improve --", "/improve --per_call=", "/add_docs --file="} {
+		run := h.action(pr.Comment(h.maintainer, opening+token))
+		h.omits(h.lastPosted(pr)+run.stdout+run.stderr+run.summary, token[:30])
+	}
+}
+
 func TestEachRefusedCommentGetsOneReply(t *testing.T) {
 	h, pr, _ := newCommandHub(t, nil)
 	for want := 1; want <= 2; want++ {

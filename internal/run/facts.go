@@ -88,7 +88,7 @@ func (r *pullRequestRun) gatherCommand(ctx context.Context, people *accounts) er
 	f.Requester = people.exact(ctx, r.Event.Sender)
 	f.Command = trust.Approval{By: f.Requester, At: r.Event.At, Commit: r.Event.Head}
 	if order, ok := slash.ParseOrder(r.Event.Body); ok {
-		r.takeOrder(order)
+		r.takeOrder(ctx, order)
 	}
 	_, f.Applying = slash.ParseApply(r.Event.Body)
 	if _, f.Dismissing = slash.ParseDismiss(r.Event.Body); f.Dismissing || f.Applying {

@@ -10,6 +10,7 @@ import (
 	"assay/internal/command/all"
 	"assay/internal/config"
 	"assay/internal/forge"
+	"assay/internal/secret"
 	"assay/internal/slash"
 	"assay/internal/trust"
 )
@@ -27,15 +28,26 @@ func (r *pullRequestRun) order(orders ...slash.Order) {
 
 func (r *pullRequestRun) reviews() bool { return len(r.orders) > 0 && r.orders[0].Name == slash.Review }
 
-// takeOrder reads a comment's command.
-func (r *pullRequestRun) takeOrder(order slash.Order) {
-	r.order(order)
+// takeOrder reads a comment's command. Its arguments reach the record and any refusal, so they are masked.
+func (r *pullRequestRun) takeOrder(ctx context.Context, order slash.Order) {
+	screen := func(text string) string {
+		masked, err := secret.NewScanner(r.Masker).Screen(ctx, text)
+		if err != nil {
+			return secret.Placeholder
+		}
+		return masked
+	}
 	r.facts.Rereading, r.facts.Command.Commit = order.Full, order.Commit
 	if !order.Name.Offered() {
 		r.facts.Malformed = fmt.Sprintf("it does not offer `/%.40s`", order.Name)
 	} else if err := config.CheckArguments(order); err != nil {
-		r.facts.Malformed = r.Masker.Mask(err.Error())
+		r.facts.Malformed = screen(err.Error())
+	} else {
+		for i := range order.Arguments {
+			order.Arguments[i].Value = screen(order.Arguments[i].Value)
+		}
 	}
+	r.order(order)
 }
 
 // decide asks the gate twice, since settings can only narrow what an event starts, and
