@@ -143,7 +143,7 @@ func (r *pullRequestRun) unfinished(orders []slash.Order) []slash.Order {
 }
 
 // readmit puts the earlier attempt's facts to the gate again, since its own writes have changed
-// the forge's. It drops a plan that today's policy, or another job's summary, has outdated.
+// the forge's. It drops a plan that the event's head, today's policy or another job's summary has outdated.
 func (r *pullRequestRun) readmit(ctx context.Context) (bool, error) {
 	admitted, kept := r.progress.Admitted, r.progress.Writes.Plan
 	if admitted == nil {
@@ -161,7 +161,8 @@ func (r *pullRequestRun) readmit(ctx context.Context) (bool, error) {
 			return false, fmt.Errorf("look for Assay's earlier comment: %w", err)
 		}
 	}
-	if !slices.Equal(decision.Grant.Names(), admitted.Grant) || kept != nil && kept.Outdated(sticky) {
+	otherHead := r.Event.Kind == forge.Changed && r.Event.Head != admitted.Facts.EventHead
+	if otherHead || !slices.Equal(decision.Grant.Names(), admitted.Grant) || kept != nil && kept.Outdated(sticky) {
 		r.progress.Admitted, r.progress.Writes.Plan = nil, nil
 		return false, nil
 	}
