@@ -137,10 +137,10 @@ func TestVersionOneStaysReadable(t *testing.T) {
 
 func TestARowIsMaskedAndBounded(t *testing.T) {
 	// The secret lies across every bound, and quotes are the worst that JSON does to a size.
-	var long string
-	for _, bound := range []int{nameBytes, lineBytes, proseBytes} {
-		long += strings.Repeat(`"`, bound-len(mask(long))-7) + hidden
+	across := func(bound int, text string) string {
+		return text + strings.Repeat(`"`, bound-len(mask(text))-7) + hidden
 	}
+	long := across(proseBytes, across(lineBytes, across(nameBytes, "")))
 	job, result, failure := sample(func(s string) string { return long + "\x00\xff\u202e" + s })
 	r := result.Report
 	r.Findings, r.Dropped, r.Refuted, r.Resolved = slices.Repeat(r.Findings[:1], 300), slices.Repeat(r.Dropped, 100), slices.Repeat(r.Refuted, 100), slices.Repeat(r.Resolved, 100)
@@ -158,7 +158,7 @@ func TestARowIsMaskedAndBounded(t *testing.T) {
 		same(t, "counts", got.Counts, Counts{Blockers: 300, Dropped: 200, Resolved: 100})
 		same(t, "kept", []int{len(got.Findings), len(got.Dropped), len(got.Resolved), len(got.Failures)}, []int{50, 20, 20, 20})
 
-		job, result, _ := sample(func(s string) string { return "\x00\xff\u202e" })
+		job, result, _ := sample(func(string) string { return "\x00\xff\u202e" })
 		result.Report.Findings[0].ID = "0a1b2c3d"
 		result.Report.Resolved = nil
 		must(t, RecordAt(t.Context(), db, time.Now().Add(time.Second), job, result, nil, mask))
@@ -329,15 +329,15 @@ func TestListsAreReadFromAnIndexInOrder(t *testing.T) {
 	}
 }
 
-// BenchmarkAWeekOfRuns has seven days of 100,000 runs.
-func BenchmarkAWeekOfRuns(b *testing.B) {
+// BenchmarkList has three days of 100,000 runs.
+func BenchmarkList(b *testing.B) {
 	frozen, err := os.ReadFile("testdata/v1.jsonl")
 	must(b, err)
 	summary, detail, _ := strings.Cut(string(frozen), "\n")
 	for name, address := range map[string]func(testing.TB) string{"sqlite": storetest.SQLite, "postgres": storetest.Postgres} {
 		b.Run(name, func(b *testing.B) {
-			db, start := storetest.Open(b, address(b)), time.Now().Add(-7*day)
-			fill(b, db, 700_000, start, day/100_000, summary, detail)
+			db, start := storetest.Open(b, address(b)), time.Now().Add(-3*day)
+			fill(b, db, 300_000, start, day/100_000, summary, detail)
 			exec(b, db, "ANALYZE")
 			deep := Position{start.Add(day).UnixMilli(), "a"}
 			for name, q := range map[string]Query{"newest": {Most: 50}, "deep": {Most: 50, After: deep}, "deep in a repository": {Most: 50, After: deep, Repo: "octo/7"}} {

@@ -17,9 +17,12 @@ const (
 	// A chart's bars stand between these heights, and its dates below.
 	plotTop, plotBottom percent = 5, 87
 	// leastBar keeps a little from looking like nothing.
-	leastBar    percent = 0.6
-	labelEvery          = 7
-	nearPercent         = 80
+	leastBar percent = 0.6
+)
+
+const (
+	labelEvery  = 7
+	nearPercent = 80
 )
 
 // chart is of one unit's daily spend.

@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// LeastTokenLength is that of the shortest token that turns the page on.
-const LeastTokenLength = 16
+// leastTokenLength is that of the shortest token that turns the page on.
+const leastTokenLength = 16
 
 const (
 	// After freeGuesses wrong tokens, a lane has one more for each guessInterval.
@@ -49,9 +49,9 @@ func newDoor(token func() string, log *slog.Logger) *door {
 // admits has answered the request if it returns false.
 func (d *door) admits(w http.ResponseWriter, r *http.Request) bool {
 	token := d.token()
-	if len(token) < LeastTokenLength {
+	if len(token) < leastTokenLength {
 		if token != "" {
-			d.warnShort.Do(func() { d.log.Error("the admin page is off, since its token is too short", "least", LeastTokenLength) })
+			d.warnShort.Do(func() { d.log.Error("the admin page is off, since its token is too short", "least", leastTokenLength) })
 		}
 		http.NotFound(w, r)
 		return false

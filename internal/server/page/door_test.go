@@ -54,7 +54,7 @@ func TestOnlyTheCurrentTokenOpens(t *testing.T) {
 	p.token = "rotated:with a colon"
 	p.knock(r, token, 401)
 	p.knock(r, p.token, 200)
-	for _, p.token = range []string{"", token[:LeastTokenLength-1]} {
+	for _, p.token = range []string{"", token[:leastTokenLength-1]} {
 		p.knock(r, p.token, 404)
 	}
 	if log := strings.ToLower(p.log.String()); strings.Contains(log, token[2:10]) || !strings.Contains(log, "too short") || !strings.Contains(log, "wrong admin token") {
