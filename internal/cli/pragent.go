@@ -24,6 +24,10 @@ func (a *app) program(args []string) *cobra.Command {
 	if at < 0 {
 		return root
 	}
+	if slices.Contains(args, "--help") {
+		root.SetArgs([]string{"--help"})
+		return root
+	}
 
 	_, address, joined := strings.Cut(args[at], "=")
 	rest := slices.Delete(slices.Clone(args), at, at+1)

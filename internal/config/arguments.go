@@ -103,7 +103,7 @@ func refusal(command slash.Name, allowed []option, why string) error {
 		case int64:
 			shape = "NUMBER"
 		}
-		forms[i] = "--" + lastPart(o.key) + "=" + shape
+		forms[i] = "`--" + lastPart(o.key) + "=" + shape + "`"
 	}
 	return fmt.Errorf("%s; /%s takes %s, or PR-Agent's names for these", why, command, strings.Join(forms, ", "))
 }

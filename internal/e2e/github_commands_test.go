@@ -376,6 +376,13 @@ func TestAutomaticCommandsShareOneSnapshotAndOneCeiling(t *testing.T) {
 	h.action(opened, "ASSAY_MAX_TOKENS_PER_RUN=20000").ends(ending{3, "pass", "success", 1})
 }
 
+func TestAWorkflowOfPRAgentsNeedsNoRightToChecks(t *testing.T) {
+	h, pr, opened := newCommandHub(t, gittest.Files{".pr_agent.toml": ""})
+	token := "GITHUB_TOKEN=" + h.WorkflowToken(githubtest.Grants{"contents": "write", "issues": "write", "pull_requests": "write"})
+	h.action(opened, token).ends(ending{0, "pass", "", 3})
+	h.says(h.sticky(pr).Body, "cannot set a check")
+}
+
 func TestDraftsAndIgnoreRulesAreHonoured(t *testing.T) {
 	h, _, _ := newCommandHub(t, gittest.Files{".pr_agent.toml": "[config]\nignore_pr_source_branches = ['^release/']\n"},
 		"github_action_config.auto_describe=false", "GITHUB_ACTION_CONFIG__AUTO_IMPROVE=false")

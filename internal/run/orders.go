@@ -65,6 +65,7 @@ func (r *pullRequestRun) decide(ctx context.Context) trust.Decision {
 	}
 	// Without its settings, a run goes on to publish that failure.
 	if err == nil {
+		r.checkOptional = settings.Commands.LegacyMarkers && (!r.Event.Fork || r.Event.Privileged)
 		if r.facts.Quiet = settings.Quiet; r.unasked() {
 			var orders []slash.Order
 			orders, r.facts.Skipped = settings.Automatic(r.Event, r.pr)

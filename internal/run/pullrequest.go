@@ -59,6 +59,8 @@ type pullRequestRun struct {
 	source   *source
 	sticky   publish.Sticky
 	decision trust.Decision
+	// checkOptional is set for a workflow written for PR-Agent, which needed no right to checks.
+	checkOptional bool
 	// proposed is what the requester asks to have accepted, with what already is.
 	proposed state.Accepted
 	// dismissal is what the requester asks to have dismissed.
@@ -164,7 +166,7 @@ func (r *pullRequestRun) begin(ctx context.Context) error {
 		return r.publisher.Acknowledge(ctx, r.Event)
 	}
 	err := r.publisher.Begin(ctx)
-	if (r.Terminal || r.Host.Warrants.Only) && errors.Is(err, forge.ErrForbidden) {
+	if (r.Terminal || r.Host.Warrants.Only || r.checkOptional) && errors.Is(err, forge.ErrForbidden) {
 		r.decision.Warnings = append(r.decision.Warnings, "this token cannot set a check, so the verdict is in the comment alone")
 		return nil
 	}

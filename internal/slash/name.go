@@ -24,7 +24,7 @@ const (
 var (
 	offered = []Name{Review, Describe, Improve, Ask, Changelog, AddDocs, Labels, Config, Help}
 	// others each have a parser of their own.
-	others  = []Name{"dismiss", "apply"}
+	others  = []Name{"dismiss", "apply", "accept_claim"}
 	aliases = map[Name]Name{
 		"review_pr": Review, "auto_review": Review, "describe_pr": Describe, "improve_code": Improve,
 		"ask_question": Ask, "ask_line": Ask, "settings": Config, "assay": Help,
@@ -35,7 +35,7 @@ var (
 
 // Lookup finds the name that a word stands for, and reports whether it is a known one.
 func Lookup(word string) (Name, bool) {
-	name := Name(strings.ToLower(word))
+	name := Name(strings.ReplaceAll(strings.ToLower(word), "-", "_"))
 	if usual, found := aliases[name]; found {
 		return usual, true
 	}

@@ -23,7 +23,7 @@ type Order struct {
 type Argument struct{ Key, Value string }
 
 var (
-	orderLine = commandLine(`(\w+)`)
+	orderLine = commandLine(`([\w-]+)`)
 	addressed = commandLine(`assay`)
 	// In a word, only double quotes group, so that an apostrophe is just text. The search for
 	// a closing quote stops at the next opening one, which keeps the time linear.

@@ -123,6 +123,7 @@ func TestOrders(t *testing.T) {
 		`/ask "Why so?"`:                                            `ask [] "Why so?" ""`,
 		"/ask " + id + " why?":                                      `ask [] "why?" "` + id + `"`,
 		"/ask\nwhy?":                                                `ask [] "why?" ""`,
+		"/assay generate-labels":                                    `generate_labels [] "" ""`,
 		"/lgtm":                                                     "",
 		"/assay dismiss 0a0a0a0a":                                   "",
 		"/assay accept-claim a 0a0a0a0a":                            "",
