@@ -100,8 +100,6 @@ func (r *pullRequestRun) admission() *admission {
 		Facts: r.facts, Grant: r.decision.Grant.Names(), PullRequest: r.pr, CheckName: r.Host.Publishing.CheckName,
 		Accepted: r.sticky.State.Accepted, Unreported: r.used,
 	}
-	// These have not been masked, and no write needs them.
-	admitted.PullRequest.Title, admitted.PullRequest.Description = r.redactor(context.Background())(r.pr.Title), ""
 	for _, order := range r.orders {
 		admitted.Commands = append(admitted.Commands, order.Name)
 	}
