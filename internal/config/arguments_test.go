@@ -69,7 +69,7 @@ func TestARefusalSaysWhatIsAllowed(t *testing.T) {
 	} {
 		order := orderOf(t, comment)
 		_, withErr := Settings{}.With(order)
-		if err := CheckArguments(order); err == nil || withErr == nil || !strings.Contains(err.Error(), want) {
+		if err := CheckArguments(order); err == nil || withErr == nil || !strings.Contains(strings.ReplaceAll(err.Error(), "`", ""), want) {
 			t.Errorf("%.60s: %v", comment, err)
 		}
 	}
