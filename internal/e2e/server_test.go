@@ -180,15 +180,17 @@ func TestTheServerFollowsPushes(t *testing.T) {
 		}), 1)
 		h.same("its checks", h.conclusions(pr.Head()), "[success]")
 
-		h.Commit(gittest.Files{".assay.toml": "[automatic]\npushes = false\n"})
+		h.Commit(gittest.Files{".assay.toml": "[automatic]\npushes = false\ncommands = ['review', 'describe']\n"})
+		h.modelDoes(answerAnything)
 		for _, c := range []struct {
 			pusher *githubtest.User
 			want   string
-		}{{h.maintainer, "[[success] 1]"}, {h.stranger, "[[cancelled] 0]"}} {
+		}{{h.maintainer, "[[success] 2 true]"}, {h.stranger, "[[cancelled] 0 false]"}} {
 			pr, opened := h.ownPR(h.maintainer, true)
 			pushed := pushAgain(pr, c.pusher)
 			calls := h.calling(func() { s.deliver(opened).idle() })
-			h.same("a fork's opening that "+c.pusher.Login+" overtook", []any{h.conclusions(pr.Head()), calls}, c.want)
+			described := strings.Contains(pr.Description(), "Add a function for the mean")
+			h.same("a fork's opening that "+c.pusher.Login+" overtook", []any{h.conclusions(pr.Head()), calls, described}, c.want)
 			h.same("calls for the push", h.calling(func() { s.deliver(pushed).idle() }), 0)
 		}
 
