@@ -23,7 +23,7 @@ type codeHost interface {
 	// read takes a body that has been verified.
 	read(header http.Header, body []byte) (queue.Delivery, error)
 	connect(ctx context.Context, r run.Runner, repo string) (repository, error)
-	// missed lists, oldest first, what the forge could not deliver. It is empty where that cannot be asked.
+	// missed lists, oldest first, what the forge could not deliver. Where that cannot be asked, it gives [errors.ErrUnsupported].
 	missed(ctx context.Context, r run.Runner, since time.Time) ([]missedDelivery, error)
 }
 

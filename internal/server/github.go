@@ -56,7 +56,7 @@ func (gitHub) connect(ctx context.Context, r run.Runner, repo string) (repositor
 func (gitHub) missed(ctx context.Context, r run.Runner, since time.Time) (list []missedDelivery, _ error) {
 	g := r.Host.GitHub
 	if g.AppKey == "" {
-		return nil, nil
+		return nil, errors.ErrUnsupported
 	}
 	options := github.Options{API: g.API, AppID: g.AppID, AppKey: g.AppKey, Secret: r.Masker.Add}
 	missed, whole, err := github.MissedDeliveries(ctx, options, since)

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"time"
@@ -57,6 +58,9 @@ func (s *server) search(ctx context.Context) (complete bool) {
 	for _, f := range forges {
 		t := s.newTask(slog.String("forge", f.name()))
 		asked, err := s.redeliver(ctx, f, t)
+		if errors.Is(err, errors.ErrUnsupported) {
+			continue
+		}
 		if complete = complete && asked == 0 && err == nil; err != nil {
 			t.log.Warn("the search for missed deliveries failed", "asked", asked, "error", err)
 		} else {
