@@ -48,18 +48,18 @@ type world struct {
 	upset atomic.Pointer[func(modeltest.Request) *modeltest.Reply]
 }
 
-func newWorld(t *testing.T, settings ...string) *world {
+func newWorld(t *testing.T) *world {
 	t.Helper()
 	t.Parallel()
 	w := &world{t: t, shared: NewShared(), Server: githubtest.New(t, gittest.Files{"calc.py": calcTop + "    pass\n", "CHANGELOG.md": "# Log\n\n- Old.\n"})}
 	app := w.App("reviewer", nil)
 	w.bot, w.member, w.visitor = app.User, w.User("member", githubtest.Admin, "MEMBER"), w.User("visitor", githubtest.None, "NONE")
 	w.model = modeltest.New(t, w.answer)
-	w.env = append([]string{
+	w.env = []string{
 		"GITHUB_SERVER_URL=" + w.URL, "GITHUB_API_URL=" + w.API, "ASSAY_APP_ID=" + app.ID, "ASSAY_APP_KEY=" + app.Key, "ASSAY_STATE_KEY=state-key-0Jd83mXq71Lp",
 		"ASSAY_MODEL=first", "ASSAY_MODEL_URL=" + w.model.URL, "ASSAY_MODEL_KEY=model-key-4f9Qz7Lw2Xv8", "ASSAY_MODEL_RETRIES=0", "ASSAY_MODE=quick",
 		"ASSAY_JOB_LEASE=1ms",
-	}, settings...)
+	}
 	return w
 }
 

@@ -3,8 +3,10 @@ package run
 import (
 	"context"
 	"errors"
+	"math"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,9 +18,11 @@ import (
 // An outcome is a job to be killed. ask readies it on a member's pull request, or a visitor's.
 type outcome struct {
 	name, want string
-	visitors   bool
-	prepare    func(*world)
-	ask        func(*world, *githubtest.PullRequest, githubtest.Event) githubtest.Event
+	// step is where it is killed, unless every step is tried.
+	step     int
+	visitors bool
+	prepare  func(*world)
+	ask      func(*world, *githubtest.PullRequest, githubtest.Event) githubtest.Event
 	// says is in the last comment.
 	says string
 }
@@ -33,8 +37,7 @@ func withPatches(w *world) { w.env = append(w.env, "ASSAY_PATCHES=true") }
 
 func asPerson(w *world) {
 	w.bot = w.User("robot", githubtest.Write, "MEMBER")
-	w.env = append(w.env, "ASSAY_APP_ID=", "ASSAY_APP_KEY=")
-	w.env = append(w.env[:2:2], append(w.env[4:], "GITHUB_TOKEN="+w.bot.Token)...)
+	w.env = append(slices.DeleteFunc(w.env, func(entry string) bool { return strings.HasPrefix(entry, "ASSAY_APP_") }), "GITHUB_TOKEN="+w.bot.Token)
 }
 
 // describesAndImproves takes the commands that PR-Agent runs unasked.
@@ -46,58 +49,60 @@ var (
 )
 
 var outcomes = []outcome{
-	{name: "review", want: "failure summary finding"},
-	{name: "status", want: "pending failure summary finding", prepare: asPerson},
-	{name: "automatic commands", want: "failure summary post finding described", prepare: describesAndImproves},
-	{name: "offer", want: "failure summary offer finding", prepare: withPatches},
-	{name: "denial", want: "cancelled summary", visitors: true},
-	{name: "vouch", want: "failure summary finding", visitors: true, ask: comments("/review")},
-	{name: "reply", want: "answer", ask: comments("/review --nonsense=1")},
-	{name: "question", want: "post", ask: comments("/ask why?")},
-	{name: "suggestions", want: "post finding", ask: comments("/improve --pr_code_suggestions.commitable_code_suggestions=true")},
-	{name: "thread", want: "post", ask: func(w *world, pr *githubtest.PullRequest, _ githubtest.Event) githubtest.Event {
+	{name: "review", step: 8, want: "failure summary finding"},
+	{name: "status", step: 3, want: "pending failure summary finding", prepare: asPerson},
+	{name: "automatic commands", step: 9, want: "failure summary post finding described", prepare: describesAndImproves},
+	{name: "offer", step: 11, want: "failure summary offer finding", prepare: withPatches},
+	{name: "denial", step: 3, want: "cancelled summary", visitors: true},
+	{name: "vouch", step: 6, want: "failure summary finding", visitors: true, ask: comments("/review")},
+	{name: "reply", step: 4, want: "answer", ask: comments("/review --nonsense=1")},
+	{name: "question", step: 6, want: "post", ask: comments("/ask why?")},
+	{name: "suggestions", step: 6, want: "post finding", ask: comments("/improve --pr_code_suggestions.commitable_code_suggestions=true")},
+	{name: "thread", step: 6, want: "post", ask: func(w *world, pr *githubtest.PullRequest, _ githubtest.Event) githubtest.Event {
 		return pr.CommentOnLine(w.member, "calc.py", 9, "/ask why?")
 	}},
-	{name: "override", want: "success", ask: func(w *world, pr *githubtest.PullRequest, _ githubtest.Event) githubtest.Event {
+	{name: "override", step: 5, want: "success", ask: func(w *world, pr *githubtest.PullRequest, _ githubtest.Event) githubtest.Event {
 		return pr.Label(w.member, "assay:override")
 	}},
-	{name: "dismissal", want: "failure success summary finding", ask: func(w *world, pr *githubtest.PullRequest, opened githubtest.Event) githubtest.Event {
+	{name: "dismissal", step: 7, want: "failure success summary finding", ask: func(w *world, pr *githubtest.PullRequest, opened githubtest.Event) githubtest.Event {
 		w.job(opened).finish()
 		return pr.Comment(w.member, "/dismiss "+findingID.FindStringSubmatch(w.lastComment(pr))[1])
 	}},
 	{
-		name: "fix", want: "failure summary offer receipt finding draft", says: "opened it as the draft", prepare: withPatches,
+		name: "fix", step: 9, want: "failure summary offer receipt finding draft", says: "opened it as the draft", prepare: withPatches,
 		ask: func(w *world, pr *githubtest.PullRequest, opened githubtest.Event) githubtest.Event {
 			w.job(opened).finish()
 			return pr.Comment(w.member, approval.FindString(w.lastComment(pr)))
 		},
 	},
-	{name: "changelog", want: "post offer receipt", says: "committed it", ask: func(w *world, pr *githubtest.PullRequest, _ githubtest.Event) githubtest.Event {
+	{name: "changelog", step: 8, want: "post offer receipt", says: "committed it", ask: func(w *world, pr *githubtest.PullRequest, _ githubtest.Event) githubtest.Event {
 		w.job(pr.Comment(w.member, "/update_changelog --pr_update_changelog.push_changelog_changes=true")).finish()
 		return pr.Comment(w.member, approval.FindString(w.lastComment(pr)))
 	}},
 }
 
-// CI_CRASH_POINTS, with any value, tries every point and not just some.
+// CI_CRASH_POINTS, with any value, tries every step.
 func TestAKilledJobPostsEverythingOnce(t *testing.T) {
-	for i, o := range outcomes {
+	for _, o := range outcomes {
 		t.Run(o.name, func(t *testing.T) {
 			w := newWorld(t)
 			if o.prepare != nil {
 				o.prepare(w)
 			}
-			nth, stride := 3+i%3, 5
+			nth, last := o.step, o.step
 			if os.Getenv("CI_CRASH_POINTS") != "" {
-				nth, stride = 1, 1
+				nth, last = 1, math.MaxInt
 			}
-			for died := true; died; nth += stride {
+			for died := true; died && nth <= last; nth++ {
 				pr, event := w.open(map[bool]*githubtest.User{false: w.member, true: w.visitor}[o.visitors])
 				if o.ask != nil {
 					event = o.ask(w, pr, event)
 				}
 				j, head := w.job(event), pr.Head()
 				t.Log("killed at step", nth)
-				died = j.diesAt(nth)
+				if died = j.diesAt(nth); !died && nth == last {
+					t.Fatal("the job has fewer steps")
+				}
 				paid := len(w.model.Requests())
 				j.finish()
 				w.shows(o.want, pr, head)
@@ -135,6 +140,14 @@ func TestAnOrphanedCheckIsConcluded(t *testing.T) {
 	pr.Close(w.member)
 	j.finish()
 	w.shows("cancelled", pr, pr.Head())
+
+	// A server moves an opening on to the newest head.
+	pr, opened := w.open(w.member)
+	j, head := w.job(opened), pr.Head()
+	j.diesAt(afterThePlan)
+	j.event = pr.Push(w.member, gittest.Files{"more.txt": "More.\n"})
+	j.finish()
+	w.shows("cancelled failure summary finding", pr, head, pr.Head())
 }
 
 func TestAJobAdoptsOnlyItsOwnCheck(t *testing.T) {
@@ -147,8 +160,7 @@ func TestAJobAdoptsOnlyItsOwnCheck(t *testing.T) {
 	w.shows("running failure summary finding", pr, pr.Head())
 
 	// The first job's plan is older than the summary, which it must not undo.
-	newer := pr.InlineComments(w.bot)[0].Body
-	wording := newer[strings.Index(newer, "Wording"):][:len("Wording 2")]
+	const wording = "Wording 2"
 	first.finish()
 	w.shows("failure failure summary finding", pr, pr.Head())
 	if !strings.Contains(w.lastComment(pr), wording) {
