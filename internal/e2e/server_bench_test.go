@@ -46,6 +46,8 @@ func BenchmarkServerIntake(b *testing.B) {
 			site := newBenchSite(b)
 			server := site.serve(database, "ASSAY_SETTLE_TIME=1h")
 			offerDeliveries(b, server.Webhook, spread(site.push(site.open(1)[0].PullRequest, 1)))
+			metrics := server.metrics()
+			b.ReportMetric(1000*metrics["process_cpu_seconds_total"]/metrics["assay_delivery_seconds_count"], "cpu-ms/delivery")
 		})
 	})
 	// Every worker reviews throughout, against a model that takes two seconds.
@@ -180,7 +182,7 @@ func BenchmarkServerInFlight(b *testing.B) {
 			server.deliver(pull.opened)
 		}
 		for n := range reviews {
-			server.await("another review to reach the model", func() bool {
+			server.await(fmt.Sprintf("review %d to reach the model", n+1), func() bool {
 				mu.Lock()
 				defer mu.Unlock()
 				return len(waiting) > n

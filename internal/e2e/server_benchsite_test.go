@@ -124,7 +124,8 @@ func (s *benchSite) serve(database string, settings ...string) benchServer {
 	}
 	server := startServer(s.b, database, append([]string{
 		"GITHUB_SERVER_URL=" + s.URL, "GITHUB_API_URL=" + s.API, "ASSAY_APP_ID=" + s.app.ID, "ASSAY_APP_KEY=" + s.app.Key,
-		"ASSAY_MODEL=bench", "ASSAY_MODEL_URL=" + s.model.URL, "ASSAY_MODEL_KEY=" + hubModelKey,
+		"ASSAY_MODEL=bench", "ASSAY_MODEL_URL=" + s.model.URL, "ASSAY_MODEL_KEY=" + hubModelKey, "ASSAY_MODEL_TIMEOUT=30m",
+		"ASSAY_CEILINGS=author: 1B tokens/day, repository: 1B tokens/day, installation: 1B tokens/day",
 	}, settings...)).listening()
 	s.b.ReportMetric(0, "ns/op")
 	return benchServer{server, s, database, server.cmd.Process.Pid}
@@ -165,8 +166,8 @@ func (s benchServer) totals() map[string]float64 {
 		}
 	}
 	// These are the ticks of a hundredth of a second that it, and the children that it has reaped, have used.
-	for _, ticks := range statOf(s.pid)[11:15] {
-		totals["cpu-s"] += firstNumber(ticks) / 100
+	for i, ticks := range statOf(s.pid)[11:15] {
+		totals[[]string{"own-cpu-s", "child-cpu-s"}[i/2]] += firstNumber(ticks) / 100
 	}
 
 	db, err := store.OpenBeside(s.t.Context(), s.database)
