@@ -30,18 +30,21 @@ func waitIn(err error) time.Duration {
 	return limited.RetryAfter()
 }
 
-func TestAVouchedReviewOutlastsAModelsOutage(t *testing.T) {
+func TestAStrangersOneReviewOutlastsAModelsOutage(t *testing.T) {
 	w := newWorld(t)
-	pr, _ := w.open(w.visitor)
-	j := w.job(pr.Label(w.member, "assay:approved"))
+	w.env = append(w.env, "ASSAY_UNTRUSTED_ACTION=comment-only")
+	pr, opened := w.open(w.visitor)
+	j := w.job(opened)
 	w.modelDoes(modelIsDown)
 	if wait := waitIn(j.fails(t.Context())); wait != 10*time.Minute {
 		t.Errorf("the wait is %v", wait)
 	}
 	w.shows("failure summary", pr, pr.Head())
 	w.upset.Store(nil)
-	j.finish()
-	w.shows("failure failure summary finding", pr, pr.Head())
+	if result := j.finish(); result.Report == nil || !result.Report.Complete() {
+		t.Errorf("the second attempt decided %+v", result.Decision)
+	}
+	w.shows("failure failure summary", pr, pr.Head())
 }
 
 func TestOnlyTheCommandThatAnOutageCutShortRunsAgain(t *testing.T) {
