@@ -233,7 +233,7 @@ func BenchmarkServerSoak(b *testing.B) {
 			}
 		}
 		server.awaitReviews(rounds * pushes)
-		b.Log(strings.Join(samples, "\n"))
+		b.Log(strings.Join(samples, "; "))
 	})
 }
 

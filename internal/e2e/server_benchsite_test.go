@@ -45,12 +45,12 @@ func newBenchSite(b *testing.B) *benchSite {
 	s := &benchSite{b: b, files: gittest.Files{}, think: func(string) {}}
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range benchFiles {
-		text := fmt.Sprintf("package service%d\n", i/10)
+		text := fmt.Appendf(nil, "package service%d\n", i/10)
 		for f := range 20 {
-			text += fmt.Sprintf("\n// Load%[1]dx%[2]d adds up an order.\nfunc Load%[1]dx%[2]d(order []int, limit int) (total int) {\n\tfor _, item := range order {\n"+
+			text = fmt.Appendf(text, "\n// Load%[1]dx%[2]d adds up an order.\nfunc Load%[1]dx%[2]d(order []int, limit int) (total int) {\n\tfor _, item := range order {\n"+
 				"\t\ttotal += item * %[3]d\n\t}\n\treturn min(total, Load%[4]dx%[2]d(order, limit))\n}\n", i, f, random.IntN(1e6), random.IntN(benchFiles))
 		}
-		s.files[benchPath(i)] = text
+		s.files[benchPath(i)] = string(text)
 	}
 	s.Server = githubtest.New(b, s.files)
 	s.app, s.author = s.App("reviewer", nil), s.User("maintainer", githubtest.Admin, "MEMBER")
