@@ -40,11 +40,14 @@ func TestAStrangersOneReviewOutlastsAModelsOutage(t *testing.T) {
 		t.Errorf("the wait is %v", wait)
 	}
 	w.shows("failure summary", pr, pr.Head())
+	// A lost answer may have been billed, so this review is on record.
+	w.modelDoes(func(modeltest.Request) *modeltest.Reply { return &modeltest.Reply{Drop: true} })
+	_ = j.fails(t.Context())
 	w.upset.Store(nil)
 	if result := j.finish(); result.Report == nil || !result.Report.Complete() {
 		t.Errorf("the second attempt decided %+v", result.Decision)
 	}
-	w.shows("failure failure summary", pr, pr.Head())
+	w.shows("failure failure failure summary", pr, pr.Head())
 }
 
 func TestOnlyTheCommandThatAnOutageCutShortRunsAgain(t *testing.T) {
