@@ -93,28 +93,35 @@ func TestAKilledJobPostsEverythingOnce(t *testing.T) {
 			if os.Getenv("CI_CRASH_POINTS") != "" {
 				nth, last = 1, math.MaxInt
 			}
-			for died := true; died && nth <= last; nth++ {
-				pr, event := w.open(map[bool]*githubtest.User{false: w.member, true: w.visitor}[o.visitors])
-				if o.ask != nil {
-					event = o.ask(w, pr, event)
-				}
-				j, head := w.job(event), pr.Head()
-				t.Log("killed at step", nth)
-				if died = j.diesAt(nth); !died && nth == last {
-					t.Fatal("the job has fewer steps")
-				}
-				paid := len(w.model.Requests())
-				j.finish()
-				w.shows(o.want, pr, head)
-				if j.published && len(w.model.Requests()) > paid {
-					t.Fatal("the model was paid again for what had begun to go out")
-				}
-				if o.says != "" && !strings.Contains(w.lastComment(pr), o.says) {
-					t.Fatalf("the last comment is %s", w.lastComment(pr))
-				}
+			for nth <= last && o.killAt(w, nth) {
+				nth++
+			}
+			if nth <= o.step {
+				t.Fatal("the job has fewer steps")
 			}
 		})
 	}
+}
+
+// killAt kills a new job, resumes it, and checks what is shown.
+func (o outcome) killAt(w *world, nth int) (died bool) {
+	pr, event := w.open(map[bool]*githubtest.User{false: w.member, true: w.visitor}[o.visitors])
+	if o.ask != nil {
+		event = o.ask(w, pr, event)
+	}
+	j, head := w.job(event), pr.Head()
+	w.t.Log("killed at step", nth)
+	died = j.diesAt(nth)
+	paid := len(w.model.Requests())
+	j.finish()
+	w.shows(o.want, pr, head)
+	if j.published && len(w.model.Requests()) > paid {
+		w.t.Fatal("the model was paid again for what had begun to go out")
+	}
+	if o.says != "" && !strings.Contains(w.lastComment(pr), o.says) {
+		w.t.Fatalf("the last comment is %s", w.lastComment(pr))
+	}
+	return died
 }
 
 // The check has started by the third step, and the plan is kept by the fourth.
