@@ -15,6 +15,7 @@ import (
 	"assay/internal/config"
 	"assay/internal/diff"
 	"assay/internal/forge"
+	"assay/internal/git"
 	"assay/internal/secret"
 )
 
@@ -28,6 +29,8 @@ type Options struct {
 	// Checkouts are the folders that may hold the change's head.
 	Checkouts []string
 	Secrets   *secret.Scanner
+	// Cache may be nil.
+	Cache *git.Cache
 }
 
 // gathering collects texts, none of which has been masked but the artifact.

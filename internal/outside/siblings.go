@@ -69,7 +69,7 @@ func (g *gathering) open(ctx context.Context, name string) (sibling, *git.Remote
 		return sibling{err: err}, nil
 	}
 	failed := sibling{err: errors.New("its repository could not be fetched")}
-	remote, err := git.OpenRemote(ctx, git.RemoteOptions{URL: repo.Remote.URL, Authorization: repo.Remote.Authorization})
+	remote, err := git.OpenRemote(ctx, git.RemoteOptions{URL: repo.Remote.URL, Authorization: repo.Remote.Authorization, Cache: g.Cache})
 	if err != nil {
 		return failed, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"time"
 
@@ -23,10 +24,13 @@ type Journal interface {
 	Save(ctx context.Context, progress []byte) error
 }
 
-// progress is what a journal holds. It lasts from one attempt to the next, which may be
-// another release's, so a field may come or go but never change its type.
+const journalVersion = 1
+
+// progress is what a journal holds, as gob. The next attempt may be another release's, so a
+// field may be added, but none may be renamed or change its type. A test lists them.
 type progress struct {
-	Writes publish.Progress
+	Version int
+	Writes  publish.Progress
 	// Admitted is set once all that is left is to write.
 	Admitted *admission
 	// Head is the commit on which an outage cut some commands short, and Finished the others.
@@ -72,6 +76,9 @@ func (r *pullRequestRun) load(ctx context.Context) error {
 			return fmt.Errorf("the job's progress is damaged, so it could post twice: %w", err)
 		}
 	}
+	if r.progress.Version > journalVersion {
+		return &forge.OutageError{Err: errors.New("a newer release of Assay began this job; upgrade this machine")}
+	}
 	// A host that shortens the lease says that a silent machine is done with sooner.
 	landing := min(landingTime, r.Host.Server.Lease)
 	select {
@@ -85,6 +92,7 @@ func (r *pullRequestRun) load(ctx context.Context) error {
 // keep outlasts a stop, since that is when the progress is needed.
 func (r *pullRequestRun) keep(ctx context.Context) error {
 	var stored bytes.Buffer
+	r.progress.Version = journalVersion
 	if err := gob.NewEncoder(&stored).Encode(r.progress); err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func (r Runner) newKit(ctx context.Context, job command.Job, sides trees) *kit {
 
 // reach lets the commands read what the host allows from outside the repository.
 func (k *kit) reach(options outside.Options) {
-	options.Settings, options.Secrets = k.job.Settings, k.job.Secrets
+	options.Settings, options.Secrets, options.Cache = k.job.Settings, k.job.Secrets, k.runner.Cache
 	k.job.Outside = outside.Once(options)
 }
 

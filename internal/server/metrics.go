@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"assay/internal/git"
 	"assay/internal/run"
 	"assay/internal/server/ledger"
 	"assay/internal/server/queue"
@@ -24,11 +25,12 @@ type metrics struct {
 	deliveryTime, jobTime                        prometheus.Histogram
 }
 
-func newMetrics(q *queue.Queue, l *ledger.Ledger, version string) *metrics {
+func newMetrics(q *queue.Queue, l *ledger.Ledger, cache *git.Cache, version string) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), stored{q, l})
 	with := promauto.With(registry)
 	with.NewGauge(prometheus.GaugeOpts{Name: "assay_build_info", Help: "The running version.", ConstLabels: prometheus.Labels{"version": version}}).Set(1)
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "assay_git_cache_bytes", Help: "The size of this machine's git cache."}, func() float64 { return float64(cache.Size()) })
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}

@@ -98,7 +98,7 @@ func (s *server) open(ctx context.Context) (err error) {
 		Attempts: s.settings.Attempts, Lease: s.settings.Lease, Timeout: s.settings.JobTimeout,
 		Work: s.work, GiveUp: s.giveUp, Retention: s.settings.Retention, Sweep: s.sweep,
 	})
-	s.metrics = newMetrics(s.queue, s.ledger, s.Version)
+	s.metrics = newMetrics(s.queue, s.ledger, s.cache, s.Version)
 	return err
 }
 
