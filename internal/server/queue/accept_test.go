@@ -104,8 +104,8 @@ func TestStrangersHaveACapOnTheirBacklog(t *testing.T) {
 		}
 		exec(t, db, `
 			WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1)
-			INSERT INTO backlog (pull, lane, place, repo, forge, id, state, received_at, due_at, record)
-			SELECT 'other', 'strangers', i, $2, '', '', 'behind', 1, 1, '' FROM n`, mostStrangersInRepo-mostStrangersOnPull-2, first.repo())
+			INSERT INTO deliveries (forge, id, received_at, repo, pull, lane)
+			SELECT 'github', CAST(i AS TEXT), 1, $2, 'other', 'strangers' FROM n`, mostStrangersInRepo-mostStrangersOnPull-2, first.repo())
 		if refused := flood(2, 5); refused != 3 {
 			t.Errorf("a repository refused %d, not 3", refused)
 		}
@@ -174,8 +174,15 @@ func TestOneBatchGivesTheAnswersThatSeparateOnesWould(t *testing.T) {
 			}
 		}
 		start(t, q)
-		for _, name := range []string{"one", "other", "two", "stranger"} {
-			calls.expect(t, name, 1).end <- nil
+		var ran []string
+		for len(ran) < 3 {
+			c := receive(t, calls)
+			if c.end <- nil; c.Event.Number == 1 {
+				ran = append(ran, c.Event.Body)
+			}
+		}
+		if !slices.Equal(ran, []string{"one", "two", "stranger"}) {
+			t.Errorf("#1 ran %q", ran)
 		}
 	})
 }

@@ -3,10 +3,15 @@ package queue
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"math/rand/v2"
 	"strings"
 	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/rivertype"
 )
 
 const (
@@ -16,38 +21,14 @@ const (
 	longestReason     = 2000
 )
 
-// sequel is what follows a turn.
-type sequel struct {
-	finished, interrupted bool
-	wait                  time.Duration
-	setbacks              int
-	cause                 sql.NullString
-}
-
-func (o Options) after(t turn, result error) sequel {
-	next := sequel{setbacks: t.setbacks + 1, cause: t.cause}
-	final := errors.Is(result, ErrFinal)
-	switch {
-	case result == nil:
-		next.finished = true
-	case errors.Is(result, errDrained):
-		next.setbacks, next.interrupted = t.setbacks, true
-	case t.cause.Valid && (final || next.setbacks >= mostGiveUps):
-		next.finished = true
-	case !t.cause.Valid && (final || next.setbacks >= o.Attempts):
-		next.setbacks, next.cause = 0, sql.NullString{String: reasonOf(result), Valid: true}
-	case errors.Is(result, errSilent):
-		next.interrupted = true
-	default:
-		next.wait = max(o.backoff(next.setbacks), retryAfter(result))
-	}
-	return next
+func (w worker) NextRetry(job *river.Job[task]) time.Time {
+	return time.Now().Add(max(w.opts.backoff(job.Attempt), job.Args.retryAfter))
 }
 
 // backoff doubles, and varies so that jobs that failed together do not return together.
-func (o Options) backoff(setbacks int) time.Duration {
+func (o Options) backoff(attempt int) time.Duration {
 	wait := o.Backoff
-	for ; setbacks > 1 && wait < longestBackoff; setbacks-- {
+	for ; attempt > 1 && wait < longestBackoff; attempt-- {
 		wait = min(2*wait, longestBackoff)
 	}
 	return wait + rand.N(wait/4+1)
@@ -67,63 +48,81 @@ func reasonOf(err error) string {
 	return strings.ToValidUTF8(text[:min(len(text), longestReason)], "")
 }
 
-// conclude stores how a turn ended and moves its pull request on, unless another machine has done so.
-func (q *Queue) conclude(ctx context.Context, t turn, result error) error {
-	next := q.opts.after(t, result)
-	var ours bool
-	err := q.move(ctx, t.repo, func(ctx context.Context, tx *sql.Tx) (err error) {
-		// A machine that was taken for dead may have renewed its lease since.
-		ours, err = changes(ctx, tx, `UPDATE backlog SET lease_until = NULL WHERE ticket = $1 AND ($2 OR lease_until < `+q.db.Now()+`)`,
-			t.ticket, !errors.Is(result, errSilent))
-		if err != nil || !ours {
+func isLast(job *river.Job[task], failure error) bool {
+	return !errors.Is(failure, errPutOff) && (errors.Is(failure, ErrFinal) || job.Attempt >= job.MaxAttempts)
+}
+
+// conclude stores what must not be parted from the end of a turn by a crash. River stores the rest a moment later.
+func (q *Queue) conclude(ctx context.Context, tx *sql.Tx, job *river.Job[task], result error) (err error) {
+	switch {
+	case result == nil:
+		if _, err = river.JobCompleteTx[riverdriver.Driver[*sql.Tx]](ctx, tx, job); errors.Is(err, river.ErrNotFound) {
+			err = nil
+		}
+	case isLast(job, result):
+		if err = q.fail(ctx, tx, job, result); err == nil && !job.Args.GivingUp {
+			return q.giveUp(ctx, tx, job, result)
+		}
+	case errors.Is(result, errSilent):
+		if err := q.fail(ctx, tx, job, result); err != nil {
 			return err
 		}
-		if err := q.storeSequel(ctx, tx, t, next); err != nil {
-			return err
-		}
-		if err := promote(ctx, tx, t.pull); err != nil {
-			return err
-		}
-		return q.release(ctx, tx, t.repo, members, strangers)
-	})
-	if err == nil && ours && result != nil {
-		q.report(t, next, reasonOf(result))
+		fallthrough
+	case errors.Is(result, errPutOff):
+		_, err = tx.ExecContext(ctx, `UPDATE river_job SET priority = $2 WHERE id = $1`, job.ID, interrupted)
+		return err
+	default:
+		return nil
+	}
+	if err == nil {
+		_, err = tx.ExecContext(ctx, finish+` WHERE job_id = $1`, job.ID)
 	}
 	return err
 }
 
-func (q *Queue) storeSequel(ctx context.Context, tx *sql.Tx, t turn, next sequel) (err error) {
-	if t.cause.Valid {
-		_, err := tx.ExecContext(ctx, `
-			INSERT INTO failures (forge, id, failed_at, attempts, reason, record) VALUES ($1, $2, `+q.db.Now()+`, $3, $4, $5)
-			ON CONFLICT DO NOTHING`, t.forge, t.id, t.attempts, t.cause.String, t.record)
-		if err != nil {
-			return err
-		}
+// fail has River cancel the job, discard it, or try it again at once.
+func (q *Queue) fail(ctx context.Context, tx *sql.Tx, job *river.Job[task], failure error) error {
+	now := time.Now().UTC()
+	state, finalised := rivertype.JobStateAvailable, (*time.Time)(nil)
+	if errors.Is(failure, ErrFinal) {
+		state, finalised = rivertype.JobStateCancelled, &now
+	} else if isLast(job, failure) {
+		state, finalised = rivertype.JobStateDiscarded, &now
 	}
-	if next.finished {
-		_, err = tx.ExecContext(ctx, `DELETE FROM backlog WHERE ticket = $1`, t.ticket)
+	reason, err := json.Marshal(rivertype.AttemptError{At: now, Attempt: job.Attempt, Error: reasonOf(failure)})
+	if err != nil {
 		return err
 	}
-	// One that failed gets back in line, where a member may pass a stranger. One that was interrupted keeps the lead.
-	_, err = tx.ExecContext(ctx, `
-		UPDATE backlog SET state = CASE WHEN $5 THEN 'next' ELSE 'behind' END, ticket = NULL,
-			due_at = `+q.db.Now()+` + $2, setbacks = $3, cause = $4
-		WHERE ticket = $1`, t.ticket, next.wait.Milliseconds(), next.setbacks, next.cause, next.interrupted)
-	if err != nil || !next.interrupted {
+	// A machine that was cut off may have snoozed the job under its turn's holder.
+	if _, err := tx.ExecContext(ctx, `UPDATE river_job SET state = 'running' WHERE id = $1 AND finalized_at IS NULL`, job.ID); err != nil {
 		return err
 	}
-	return q.issueTicket(ctx, tx, t.repo, t.pull, t.lane.first())
+	_, err = q.db.River().UnwrapExecutor(tx).JobSetStateIfRunningMany(ctx, &riverdriver.JobSetStateIfRunningManyParams{
+		ID: []int64{job.ID}, State: []rivertype.JobState{state}, FinalizedAt: []*time.Time{finalised}, ErrData: [][]byte{reason},
+		Attempt: []*int{nil}, ScheduledAt: []*time.Time{nil}, MetadataDoMerge: []bool{false}, MetadataUpdates: [][]byte{nil},
+	})
+	return err
 }
 
-func (q *Queue) report(t turn, next sequel, reason string) {
-	log := q.opts.Log.With("delivery", t.id, "pull", t.pull, "attempt", t.attempts, "error", reason)
-	switch {
-	case t.cause.Valid:
-		log.Error("a failed job could not be concluded", "again", !next.finished)
-	case next.cause.Valid:
+// giveUp inserts the job that takes a failed one's place in line.
+func (q *Queue) giveUp(ctx context.Context, tx *sql.Tx, failed *river.Job[task], cause error) error {
+	inserted, err := q.river.InsertTx(ctx, tx, task{Record: failed.Args.Record, GivingUp: true, Cause: reasonOf(cause)},
+		&river.InsertOpts{Queue: failed.Queue, Priority: interrupted, MaxAttempts: mostGiveUps})
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `UPDATE deliveries SET job_id = $2 WHERE job_id = $1`, failed.ID, inserted.Job.ID)
+	return err
+}
+
+func (q *Queue) report(t turn, failure error) {
+	log := q.opts.Log.With("delivery", t.id, "pull", t.pull, "attempt", t.starts, "error", reasonOf(failure))
+	switch last := isLast(t.job, failure); {
+	case t.job.Args.GivingUp:
+		log.Error("a failed job could not be concluded", "again", !last)
+	case last:
 		log.Error("a job has failed for the last time")
 	default:
-		log.Warn("a job will be tried again", "wait", next.wait)
+		log.Warn("a job will be tried again")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -13,6 +14,9 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
 
 	"assay/internal/server/store"
 	"assay/internal/server/store/storetest"
@@ -69,7 +73,7 @@ func TestAKilledServersJobIsResumedAndAtLastGivenUp(t *testing.T) {
 	storetest.Addresses(t, func(t *testing.T, address string) {
 		db := storetest.Open(t, address)
 		shared := db.Shared()
-		accept(t, open(t, Options{DB: db}), command("deadly", "a/b", 1), command("after", "a/b", 1))
+		accept(t, open(t, Options{DB: db, Attempts: 2}), command("deadly", "a/b", 1), command("after", "a/b", 1))
 		if !shared {
 			// A restart resumes the job before any that waited meanwhile.
 			accept(t, open(t, Options{DB: db}), command("waiting", "c/d", 1))
@@ -79,7 +83,7 @@ func TestAKilledServersJobIsResumedAndAtLastGivenUp(t *testing.T) {
 		killDuring(t, address, "deadly 2")
 
 		calls := make(desk)
-		q := start(t, open(t, Options{DB: storetest.Open(t, address), Workers: 1, Attempts: 2,
+		q := start(t, open(t, Options{DB: storetest.Open(t, address), Workers: 1, Lease: shortLease,
 			Work: func(context.Context, Job) error { return nil },
 			GiveUp: func(ctx context.Context, job Job, cause error) error {
 				job.Event.Body = cause.Error()
@@ -91,14 +95,53 @@ func TestAKilledServersJobIsResumedAndAtLastGivenUp(t *testing.T) {
 	})
 }
 
-func TestATicketThatWasFetchedAndNeverClaimedIsReplaced(t *testing.T) {
+func TestAJobThatWasFetchedAndNeverBegunLosesNoAttempt(t *testing.T) {
 	onBoth(t, func(t *testing.T, db *store.DB) {
 		calls := make(desk)
-		q := open(t, Options{DB: db, Work: calls.work, Lease: shortLease})
+		q := open(t, Options{DB: db, Work: calls.work, Lease: shortLease, Attempts: 2})
 		accept(t, q, command("lost", "a/b", 1))
-		exec(t, db, `UPDATE river_job SET state = 'running'`)
+		exec(t, db, `UPDATE river_job SET state = 'running', attempt = 1, attempted_at = created_at`)
 		start(t, q)
-		calls.expect(t, "lost", 1)
+		calls.expect(t, "lost", 1).end <- errors.New("again")
+		calls.expect(t, "lost", 2)
+	})
+}
+
+func TestALateWordFromAnotherMachineStartsNoSecondRun(t *testing.T) {
+	onBoth(t, func(t *testing.T, db *store.DB) {
+		calls := make(desk, 2)
+		q := start(t, open(t, Options{DB: db, Work: calls.work}))
+		accept(t, q, command("once", "a/b", 1))
+		once := calls.expect(t, "once", 1)
+		snoozes, unsubscribe := q.river.Subscribe(river.EventKindJobSnoozed)
+		defer unsubscribe()
+		exec(t, db, `UPDATE river_job SET state = 'available' WHERE queue = 'members'`)
+		receive(t, snoozes)
+		once.end <- ErrFinal
+		awaitStatus(t, q, Status{Failed: 1})
+		if len(calls) > 0 {
+			t.Error("it ran twice")
+		}
+	})
+}
+
+func TestAJobThatRiverHasEndedHoldsUpNoOther(t *testing.T) {
+	onBoth(t, func(t *testing.T, db *store.DB) {
+		calls := make(desk)
+		q := open(t, Options{DB: db, Work: calls.work})
+		accept(t, q, command("deleted", "a/b", 1), command("cancelled", "a/b", 1), command("next", "a/b", 1))
+		exec(t, db, `UPDATE deliveries SET turn = 'x', machine = 'dead' WHERE job_id = 1`)
+		exec(t, db, `DELETE FROM river_job WHERE id = 1`)
+		if _, err := q.river.JobCancel(t.Context(), 2); err != nil {
+			t.Fatal(err)
+		}
+		// As after a crash, there is no leader to schedule a retry, or to sweep.
+		exec(t, db, `UPDATE river_job SET state = 'retryable' WHERE id = 3`)
+		if _, err := db.River().GetExecutor().LeaderAttemptElect(t.Context(), &riverdriver.LeaderElectParams{LeaderID: "dead", TTL: time.Hour}); err != nil {
+			t.Fatal(err)
+		}
+		start(t, q)
+		calls.expect(t, "next", 1)
 	})
 }
 

@@ -10,72 +10,63 @@ import (
 
 var errLeaseLost = errors.New("the server lost touch with the database")
 
-// tick is how often the database is asked what other machines have done.
-func (q *Queue) tick() time.Duration { return min(q.opts.Lease/10, time.Second) }
+// lease is the time in which this machine knows that no other takes over its jobs.
+type lease struct {
+	mu   sync.Mutex
+	ctx  context.Context
+	fuse *time.Timer
+}
 
-// underLease runs an attempt, and renews its lease. Failing that, the attempt is stopped
-// with a quarter of the lease to spare, before any other machine may take over.
-func (q *Queue) underLease(ctx context.Context, t turn) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	var watchers sync.WaitGroup
-	defer watchers.Wait()
-	defer stop(nil)
-	defer context.AfterFunc(q.halted, func() { stop(errDrained) })()
+// current ends when the lease does.
+func (l *lease) current() context.Context {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.ctx
+}
 
-	asked := t.leased
-	safeAfter := func(asked time.Time) time.Duration { return q.opts.Lease*3/4 - time.Since(asked) }
-	if safeAfter(asked) <= 0 {
-		return errLeaseLost
+// extend begins a new lease if the last has ended, but one too short to be renewed ends at once.
+func (l *lease) extend(until time.Time, shortest time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.fuse != nil && l.fuse.Stop() {
+		l.fuse.Reset(time.Until(until))
+		return
 	}
-	fuse := time.AfterFunc(safeAfter(asked), func() { stop(errLeaseLost) })
-	defer fuse.Stop()
-	watchers.Go(func() {
-		every(ctx, q.tick(), func() {
-			if time.Since(asked) < q.opts.Lease/5 {
-				return
-			}
-			asking := time.Now()
-			switch kept, err := q.renew(ctx, t); {
-			case err != nil: // The fuse burns on.
-			case kept:
-				asked = asking
-				fuse.Reset(safeAfter(asked))
-			default:
-				stop(errLeaseLost)
-			}
-		})
-	})
-	pushed := make(chan struct{}, 1)
-	watchers.Go(func() { q.watchPushes(ctx, t, pushed) })
+	ctx, end := context.WithCancel(context.Background())
+	l.ctx, l.fuse = ctx, time.AfterFunc(time.Until(until), end)
+	if time.Until(until) < shortest {
+		l.fuse.Stop()
+		end()
+	}
+}
 
-	err := q.attempt(ctx, t, pushed)
-	if err != nil && ctx.Err() != nil {
-		// Whatever the attempt made of being stopped, this is why it failed.
-		return context.Cause(ctx)
+// beat renews the lease. Without it, jobs are stopped with a quarter of the lease to spare.
+func (q *Queue) beat(ctx context.Context) error {
+	asked := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	err := q.db.WriteFirst(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO machines (id, lease_until) VALUES ($1, `+q.db.Now()+` + $2)
+			ON CONFLICT (id) DO UPDATE SET lease_until = excluded.lease_until`, q.river.ID(), q.opts.Lease.Milliseconds())
+		return err
+	})
+	if err == nil {
+		q.lease.extend(asked.Add(q.opts.Lease*3/4), q.opts.Lease/2)
 	}
 	return err
 }
 
-func (q *Queue) renew(ctx context.Context, t turn) (kept bool, err error) {
-	err = q.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		kept, err = changes(ctx, tx, `UPDATE backlog SET lease_until = `+q.db.Now()+` + $2 WHERE ticket = $1`, t.ticket, q.opts.Lease.Milliseconds())
-		return err
-	})
-	return kept, err
-}
+// tick is how often the database is asked what other machines have done.
+func (q *Queue) tick() time.Duration { return min(q.opts.Lease/10, time.Second) }
 
-func (q *Queue) watchPushes(ctx context.Context, t turn, pushed chan<- struct{}) {
-	every(ctx, q.tick(), func() {
-		var pushes int64
-		err := q.db.Reader().QueryRowContext(ctx, `SELECT pushes FROM backlog WHERE ticket = $1`, t.ticket).Scan(&pushes)
-		if err != nil || pushes == t.pushes {
-			return
-		}
-		t.pushes = pushes
-		select {
-		case pushed <- struct{}{}:
-		default:
-		}
+// repeat does a chore every tick, until the queue halts.
+func (q *Queue) repeat(complaint string, chore func(context.Context) error) {
+	q.chores.Go(func() {
+		every(q.halted, q.tick(), func() {
+			if err := chore(q.halted); err != nil && q.halted.Err() == nil {
+				q.sparingLog.Error(complaint, "error", err)
+			}
+		})
 	})
 }
 

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/riverqueue/river"
+
 	"assay/internal/server/store"
 )
 
@@ -47,6 +49,22 @@ func TestAPullRequestsJobsRunOneAtATimeInOrder(t *testing.T) {
 				t.Errorf("#%d began and ended %v", number, steps[number])
 			}
 		}
+	})
+}
+
+func TestAJobIsWokenWhenItsTurnComes(t *testing.T) {
+	onBoth(t, func(t *testing.T, db *store.DB) {
+		calls := make(desk)
+		q := open(t, Options{DB: db, Work: calls.work})
+		snoozes, unsubscribe := q.river.Subscribe(river.EventKindJobSnoozed)
+		defer unsubscribe()
+		accept(t, start(t, q), command("first", "a/b", 1))
+		first := calls.expect(t, "first", 1)
+		accept(t, q, command("second", "a/b", 1))
+		receive(t, snoozes)
+		exec(t, db, `UPDATE river_job SET scheduled_at = '2999-01-01 00:00:00' WHERE state = 'available'`)
+		first.end <- nil
+		calls.expect(t, "second", 1)
 	})
 }
 

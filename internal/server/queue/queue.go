@@ -53,7 +53,7 @@ type Options struct {
 	Settle time.Duration
 	// Backoff is the wait before the second attempt, and grows from there.
 	Backoff time.Duration
-	// Attempts does not count one that Drain stopped.
+	// Attempts is fixed when a delivery is accepted. It does not count one that Drain stopped.
 	Attempts int
 	// Lease is how long a machine may be silent before its jobs are taken over.
 	Lease time.Duration
@@ -86,16 +86,16 @@ type Queue struct {
 	db     *store.DB
 	river  *river.Client[*sql.Tx]
 	intake intake
-	moving chan struct{}
+	lease  lease
+	// sparingLog is for what fails over and over while the database is down.
+	sparingLog *slog.Logger
 	// workers holds a token for each job that runs, in either lane.
 	workers chan struct{}
-	// held has the tickets that this machine is working on.
-	held    sync.Map
 	started atomic.Bool
 	// draining ends when no more jobs may start, and halted when those that run must stop.
 	draining, halted context.Context
 	drain, halt      context.CancelFunc
-	rescuer          sync.WaitGroup
+	chores           sync.WaitGroup
 }
 
 // Open readies a queue that accepts deliveries, and runs none yet.
@@ -104,7 +104,8 @@ func Open(ctx context.Context, opts Options) (*Queue, error) {
 	if min(opts.Workers, opts.Attempts) < 0 || min(opts.Settle, opts.Backoff, opts.Timeout) < 0 || opts.Lease < time.Millisecond {
 		return nil, errors.New("the queue's counts and times must be positive")
 	}
-	q := &Queue{opts: opts, db: opts.DB, moving: make(chan struct{}, 1), workers: make(chan struct{}, opts.Workers)}
+	q := &Queue{opts: opts, db: opts.DB, workers: make(chan struct{}, opts.Workers)}
+	q.sparingLog = slog.New(sparing{opts.Log.Handler(), new(sync.Map)})
 	q.draining, q.drain = context.WithCancel(context.WithoutCancel(ctx))
 	q.halted, q.halt = context.WithCancel(context.WithoutCancel(ctx))
 	var err error
@@ -119,7 +120,12 @@ func (q *Queue) Start(ctx context.Context) error {
 	if q.opts.Work == nil || q.started.Load() {
 		return errors.New("a queue starts once, and needs work to do")
 	}
-	err := q.endDeadLeases(ctx)
+	snoozes, unsubscribe := q.river.Subscribe(river.EventKindJobSnoozed)
+	context.AfterFunc(q.halted, unsubscribe)
+	err := errors.Join(q.takeOver(ctx), q.beat(ctx))
+	if err == nil && !q.db.Shared() {
+		err = q.requeue(ctx, 0)
+	}
 	if err == nil {
 		err = q.river.Start(context.WithoutCancel(ctx))
 	}
@@ -127,7 +133,13 @@ func (q *Queue) Start(ctx context.Context) error {
 		return fmt.Errorf("starting the queue: %w", err)
 	}
 	q.started.Store(true)
-	q.rescuer.Go(func() { q.keepRescuing(q.draining) })
+	q.repeat("could not renew the lease", q.beat)
+	q.repeat("could not look for interrupted jobs", q.rescue)
+	q.chores.Go(func() {
+		for event := range snoozes {
+			q.wakeLate(q.halted, event.Job)
+		}
+	})
 	return nil
 }
 
@@ -137,7 +149,7 @@ func (q *Queue) Drain(ctx context.Context) error {
 		return nil
 	}
 	q.drain()
-	defer q.rescuer.Wait()
+	defer q.chores.Wait()
 	defer q.halt()
 	if q.river.Stop(ctx) == nil {
 		return nil

@@ -3,82 +3,68 @@ package queue
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
-	"log/slog"
-	"sync"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/rivertype"
 )
+
+// River's own rescuer waits for a job's whole timeout. It and the scheduler also wait for
+// a leader, and after a crash there is none for 15 seconds. So every machine does their work.
 
 var errSilent = errors.New("the server that ran it stopped without warning")
 
-// endDeadLeases spares a restart the wait: only a dead process can hold a lease in a file that this one has locked.
-func (q *Queue) endDeadLeases(ctx context.Context) error {
-	if q.db.Shared() {
-		return nil
-	}
-	err := q.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE backlog SET lease_until = 0 WHERE ticket IS NOT NULL AND state = 'running'`)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return q.takeOver(ctx)
+func (q *Queue) rescue(ctx context.Context) error {
+	return errors.Join(q.takeOver(ctx), q.requeue(ctx, q.opts.Lease))
 }
 
-// keepRescuing runs on every machine, so that no rescue waits for an election.
-func (q *Queue) keepRescuing(ctx context.Context) {
-	log := slog.New(sparing{q.opts.Log.Handler(), new(sync.Map)})
-	var suspects map[int64]bool
-	rescue := func() {
-		ctx, cancel := context.WithTimeout(ctx, q.opts.Lease+writeTimeout)
-		defer cancel()
-		var err error
-		suspects, err = q.replaceLostTickets(ctx, suspects)
-		if err = errors.Join(err, q.takeOver(ctx)); err != nil && q.draining.Err() == nil {
-			log.Error("could not look for interrupted jobs", "error", err)
-		}
-	}
-	rescue()
-	every(ctx, q.tick(), rescue)
-}
-
-// takeOver fails the attempts whose leases have run out.
+// takeOver fails the attempts of machines whose leases have run out. A SQLite file has no other live machine.
 func (q *Queue) takeOver(ctx context.Context) error {
-	expired, err := rowsOf(ctx, q.db.Reader(), (*turn).columns,
-		`SELECT `+turnColumns+` FROM backlog WHERE ticket IS NOT NULL AND lease_until < `+q.db.Now())
-	if err != nil {
-		return err
+	ctx, cancel := context.WithTimeout(ctx, 2*writeTimeout)
+	defer cancel()
+	type row struct {
+		turn
+		jobID int64
 	}
-	for _, t := range expired {
-		if _, here := q.held.Load(t.ticket); !here {
-			err = errors.Join(err, q.conclude(ctx, t, errSilent))
-		}
+	lapsed, err := rowsOf(ctx, q.db.Reader(), func(r *row) []any { return []any{&r.jobID, &r.mark, &r.id, &r.pull, &r.starts} }, `
+		SELECT job_id, turn, id, pull, starts FROM deliveries WHERE turn IS NOT NULL AND machine <> $1
+		AND NOT EXISTS (SELECT 1 FROM machines WHERE $2 AND machines.id = machine AND lease_until > `+q.db.Now()+`)`, q.river.ID(), q.db.Shared())
+	for _, r := range lapsed {
+		err = errors.Join(err, q.failSilent(ctx, r.turn, r.jobID))
 	}
 	return err
 }
 
-// replaceLostTickets finds the tickets that River gave out and no machine claimed. Each is so for a
-// moment, so only those that were suspects last time are replaced, and the rest are returned.
-func (q *Queue) replaceLostTickets(ctx context.Context, suspects map[int64]bool) (map[int64]bool, error) {
-	unclaimed, err := rowsOf(ctx, q.db.Reader(), func(t *turn) []any { return []any{&t.ticket, &t.repo} }, `
-		SELECT ticket, repo FROM backlog WHERE ticket IS NOT NULL AND state = 'released'
-		AND NOT coalesce((SELECT river_job.state = 'available' FROM river_job WHERE river_job.id = backlog.ticket), false)`)
-	if err != nil {
-		return nil, err
+func (q *Queue) failSilent(ctx context.Context, t turn, jobID int64) error {
+	row, err := q.river.JobGet(ctx, jobID)
+	if errors.Is(err, river.ErrNotFound) {
+		// A deleted job has no attempt left, and nothing to give up.
+		t.job = &river.Job[task]{JobRow: &rivertype.JobRow{ID: jobID}, Args: task{GivingUp: true}}
+	} else if err != nil {
+		return err
+	} else if t.job = (&river.Job[task]{JobRow: row}); json.Unmarshal(row.EncodedArgs, &t.job.Args) != nil {
+		return errors.New("an interrupted job's arguments cannot be read")
 	}
-	found := map[int64]bool{}
-	for _, t := range unclaimed {
-		if _, here := q.held.Load(t.ticket); here || !suspects[t.ticket] {
-			found[t.ticket] = true
-			continue
+	_, err = q.leave(ctx, t, errSilent)
+	return err
+}
+
+// requeue makes available the jobs that will soon be due, and those that have been running for too long
+// without a turn: their machine never received them, or died before River could store how they ended.
+func (q *Queue) requeue(ctx context.Context, tooLong time.Duration) error {
+	return q.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		since := q.db.Now() + ` - $1`
+		_, err := tx.ExecContext(ctx, `UPDATE river_job SET state = 'available', attempt = attempt - 1
+			WHERE state = 'running' AND queue IN ('members', 'strangers') AND `+q.db.Millis("attempted_at")+` <= `+since+`
+			AND NOT coalesce((SELECT turn IS NOT NULL OR turn_ended_at > `+since+` FROM deliveries WHERE job_id = river_job.id), false)`,
+			tooLong.Milliseconds())
+		if err != nil {
+			return err
 		}
-		err = errors.Join(err, q.move(ctx, t.repo, func(ctx context.Context, tx *sql.Tx) error {
-			_, err := tx.ExecContext(ctx, `UPDATE backlog SET state = 'next', ticket = NULL WHERE ticket = $1 AND state = 'released'`, t.ticket)
-			if err != nil {
-				return err
-			}
-			return q.release(ctx, tx, t.repo, members, strangers)
-		}))
-	}
-	return found, err
+		_, err = q.db.River().UnwrapExecutor(tx).JobSchedule(ctx, &riverdriver.JobScheduleParams{Max: 200, Now: new(time.Now().UTC().Add(2 * q.tick()))})
+		return err
+	})
 }

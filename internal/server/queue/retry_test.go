@@ -9,7 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+
 	"assay/internal/server/store"
+	"assay/internal/server/store/storetest"
 )
 
 type limited time.Duration
@@ -18,21 +22,22 @@ func (limited) Error() string               { return "rate limited" }
 func (l limited) RetryAfter() time.Duration { return time.Duration(l) }
 
 func TestWaitsGrowAndHaveLimits(t *testing.T) {
-	opts := Options{Backoff: time.Minute, Attempts: 1000}
+	w := worker{Queue: &Queue{opts: Options{Backoff: time.Minute}}}
 	for _, c := range []struct {
-		setbacks int
-		result   error
-		least    time.Duration
+		attempt int
+		result  error
+		least   time.Duration
 	}{
-		{0, errLeaseLost, time.Minute},
-		{2, errLeaseLost, 4 * time.Minute},
+		{1, errLeaseLost, time.Minute},
+		{3, errLeaseLost, 4 * time.Minute},
 		{900, errLeaseLost, longestBackoff},
-		{0, limited(time.Second), time.Minute},
-		{0, fmt.Errorf("reading: %w", limited(time.Hour)), time.Hour},
-		{0, limited(1000 * time.Hour), longestRetryAfter},
-		{3, errSilent, 0},
+		{1, limited(time.Second), time.Minute},
+		{1, fmt.Errorf("reading: %w", limited(time.Hour)), time.Hour},
+		{1, limited(1000 * time.Hour), longestRetryAfter},
 	} {
-		if wait := opts.after(turn{setbacks: c.setbacks}, c.result).wait; wait < c.least || wait > c.least*5/4 {
+		job := &river.Job[task]{JobRow: &rivertype.JobRow{Attempt: c.attempt}, Args: task{retryAfter: retryAfter(c.result)}}
+		before := time.Now()
+		if wait := w.NextRetry(job).Sub(before); wait < c.least || wait > c.least*3/2 {
 			t.Errorf("%+v waits %v", c, wait)
 		}
 	}
@@ -74,11 +79,17 @@ func TestAJobThatKeepsFailingIsGivenUpAndStaysVisible(t *testing.T) {
 }
 
 func TestGiveUpHasALastTryToo(t *testing.T) {
-	giving := turn{setbacks: mostGiveUps - 1}
-	giving.cause.Valid = true
-	if next := (Options{Attempts: 100}).after(giving, errLeaseLost); !next.finished {
-		t.Errorf("it goes on: %+v", next)
+	t.Parallel()
+	calls := make(desk)
+	q := start(t, open(t, Options{DB: storetest.Open(t, storetest.SQLite(t)), Backoff: time.Millisecond,
+		Work:   func(context.Context, Job) error { return ErrFinal },
+		GiveUp: func(ctx context.Context, job Job, _ error) error { return calls.work(ctx, job) },
+	}))
+	accept(t, q, command("hopeless", "a/b", 1))
+	for range mostGiveUps {
+		calls.expect(t, "hopeless", 1).end <- errors.New("the forge is down")
 	}
+	awaitStatus(t, q, Status{Failed: 1})
 }
 
 func TestAPanicOrATimeoutIsAFailedAttempt(t *testing.T) {
@@ -115,8 +126,7 @@ func TestOldRecordsAreSweptButNotWhileTheyMayComeAgain(t *testing.T) {
 		daysOld := map[string]int{"recent": 3, "old": 5}
 		for id, days := range daysOld {
 			at := time.Now().AddDate(0, 0, -days).UnixMilli()
-			exec(t, db, `INSERT INTO deliveries VALUES ('github', $1, $2)`, id, at)
-			exec(t, db, `INSERT INTO failures VALUES ('github', $1, $2, 1, '', '')`, id, at)
+			exec(t, db, `INSERT INTO deliveries (forge, id, received_at) VALUES ('github', $1, $2)`, id, at)
 		}
 		start(t, q)
 		receive(t, swept)
@@ -125,6 +135,5 @@ func TestOldRecordsAreSweptButNotWhileTheyMayComeAgain(t *testing.T) {
 				t.Errorf("Has(%q) is %v: %v", id, has, err)
 			}
 		}
-		awaitStatus(t, q, Status{Failed: 1})
 	})
 }

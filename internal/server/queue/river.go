@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"log/slog"
 	"sync"
@@ -11,27 +12,20 @@ import (
 	"github.com/riverqueue/river/rivertype"
 )
 
-// ticket is River's job. It is good for one attempt at the delivery that holds its id, so one
-// that a dead or cut-off machine still has can simply be replaced.
-type ticket struct {
-	Repo string `json:"repo"`
-}
-
-func (ticket) Kind() string { return "delivery" }
-
 type sweep struct{}
 
 func (sweep) Kind() string { return "sweep" }
 
 func (q *Queue) newRiver() (*river.Client[*sql.Tx], error) {
 	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(q.work))
+	river.AddWorker(workers, worker{Queue: q})
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[sweep]) error { return q.sweep(ctx) }))
 	const cooldown = 5 * time.Millisecond
-	// River's own limits only tidy up after dead machines: each attempt has its timeout and its lease.
+	// River's own limits are a last resort: each attempt has its timeout and its lease.
 	longest := 2*q.opts.Timeout + time.Hour
 	return river.NewClient(q.db.River(), &river.Config{
-		Logger:  slog.New(sparing{q.opts.Log.Handler(), new(sync.Map)}),
+		ID:      rand.Text(),
+		Logger:  q.sparingLog,
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
 			string(members):    {MaxWorkers: q.workersOf(members)},
@@ -51,12 +45,13 @@ func (q *Queue) newRiver() (*river.Client[*sql.Tx], error) {
 		JobTimeout:                  longest,
 		RescueStuckJobsAfter:        longest,
 		CompletedJobRetentionPeriod: time.Minute,
-		DiscardedJobRetentionPeriod: time.Hour,
+		CancelledJobRetentionPeriod: q.opts.Retention,
+		DiscardedJobRetentionPeriod: q.opts.Retention,
 	})
 }
 
 // skipScheduler stores a job for later as River stores a short retry: available, and fetched once it is due.
-// A scheduled one would wait for River's leader, and after a crash there is none for 15 seconds.
+// A scheduled one would wait for the scheduler's next round.
 func skipScheduler(_ context.Context, job *rivertype.JobInsertParams) error {
 	job.State = rivertype.JobStateAvailable
 	return nil

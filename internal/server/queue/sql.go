@@ -56,12 +56,3 @@ func (list items[T]) Value() (driver.Value, error) {
 	text, err := json.Marshal([]T(list))
 	return string(text), err
 }
-
-// exec runs a statement over the items, if there are any.
-func (list items[T]) exec(ctx context.Context, tx *sql.Tx, statement string) error {
-	if len(list) == 0 {
-		return nil
-	}
-	_, err := tx.ExecContext(ctx, statement, list)
-	return err
-}

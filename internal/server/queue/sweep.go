@@ -14,7 +14,7 @@ func (q *Queue) sweep(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(q.draining, cancel)()
-	err := errors.Join(q.forget(ctx, "deliveries", "received_at"), q.forget(ctx, "failures", "failed_at"))
+	err := q.forget(ctx)
 	if q.opts.Sweep != nil {
 		err = errors.Join(err, q.opts.Sweep(ctx))
 	}
@@ -24,12 +24,19 @@ func (q *Queue) sweep(ctx context.Context) error {
 	return err
 }
 
-// forget removes old rows a few at a time, so that intake never waits long.
-func (q *Queue) forget(ctx context.Context, table, stamp string) (err error) {
+// forget removes old rows a few at a time, so that intake never waits long. River removes its own.
+func (q *Queue) forget(ctx context.Context) error {
+	err := q.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM machines WHERE lease_until < `+q.db.Now()); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, finish+` WHERE job_id IS NOT NULL AND turn IS NULL AND NOT coalesce(`+unfinished+`, false)`)
+		return err
+	})
 	for more := true; more && err == nil; {
 		err = q.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
-			more, err = changes(ctx, tx, `DELETE FROM `+table+` WHERE (forge, id) IN
-				(SELECT forge, id FROM `+table+` WHERE `+stamp+` < `+q.db.Now()+` - $1 LIMIT 200)`, q.opts.Retention.Milliseconds())
+			more, err = changes(ctx, tx, `DELETE FROM deliveries WHERE (forge, id) IN
+				(SELECT forge, id FROM deliveries WHERE received_at < `+q.db.Now()+` - $1 AND job_id IS NULL LIMIT 200)`, q.opts.Retention.Milliseconds())
 			return err
 		})
 	}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
-	"slices"
 	"strings"
 
 	"github.com/riverqueue/river/riverdriver"
@@ -95,22 +94,12 @@ func (db *DB) transact(ctx context.Context, do func(*sql.Tx) error) error {
 
 // Lock holds, until the transaction ends, a lock that all machines share.
 func (db *DB) Lock(ctx context.Context, tx *sql.Tx, name string) error {
-	return db.LockAll(ctx, tx, []string{name})
-}
-
-// LockAll takes several locks, in an order that cannot deadlock with another call's.
-func (db *DB) LockAll(ctx context.Context, tx *sql.Tx, names []string) error {
 	if !db.Shared() {
 		return nil // The transaction holds the whole file already.
 	}
-	var keys []int64
-	for _, name := range names {
-		key := fnv.New64a()
-		key.Write([]byte(name))
-		keys = append(keys, int64(key.Sum64()))
-	}
-	slices.Sort(keys)
-	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(key) FROM unnest(CAST($1 AS BIGINT[])) AS key`, keys)
+	key := fnv.New64a()
+	key.Write([]byte(name))
+	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(key.Sum64()))
 	return err
 }
 
@@ -125,9 +114,17 @@ func (db *DB) Items() string {
 // Now is SQL for the database's own clock, on which all machines agree.
 func (db *DB) Now() string {
 	if db.Shared() {
-		return `CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)`
+		return db.Millis(`statement_timestamp()`)
 	}
-	return `CAST(unixepoch('subsec') * 1000 AS BIGINT)`
+	return db.Millis(`'now'`)
+}
+
+// Millis is SQL for one of the database's own timestamps, such as River keeps, in Unix milliseconds.
+func (db *DB) Millis(timestamp string) string {
+	if db.Shared() {
+		return `CAST(extract(epoch FROM ` + timestamp + `) * 1000 AS BIGINT)`
+	}
+	return `CAST(unixepoch(` + timestamp + `, 'subsec') * 1000 AS BIGINT)`
 }
 
 // Reader is for queries, and does not hold up writes.

@@ -3,42 +3,33 @@ CREATE TABLE deliveries (
     forge TEXT NOT NULL,
     id TEXT NOT NULL,
     received_at BIGINT NOT NULL,
+    -- These three are null once the delivery is finished. job_id is River's.
+    job_id BIGINT,
+    repo TEXT,
+    pull TEXT,
+    -- A pull request's deliveries go in order of lane and place.
+    lane TEXT,
+    place BIGINT,
+    push BOOLEAN NOT NULL DEFAULT false,
+    -- Its job found another ahead, and may be woken.
+    snoozed BOOLEAN NOT NULL DEFAULT false,
+    -- Unlike River's count of attempts, this includes those that a drain stopped.
+    starts BIGINT NOT NULL DEFAULT 0,
+    -- While an attempt runs: its own mark, and where.
+    turn TEXT,
+    machine TEXT,
+    turn_ended_at BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (forge, id)
 );
 CREATE INDEX deliveries_by_age ON deliveries (received_at);
+CREATE UNIQUE INDEX deliveries_by_job ON deliveries (job_id) WHERE job_id IS NOT NULL;
+CREATE INDEX deliveries_by_repo ON deliveries (repo, lane) WHERE repo IS NOT NULL;
+CREATE INDEX deliveries_in_line ON deliveries (pull, lane, place) WHERE pull IS NOT NULL;
+CREATE INDEX deliveries_of_pushes ON deliveries (pull, place) WHERE pull IS NOT NULL AND push;
+CREATE UNIQUE INDEX deliveries_one_at_a_time ON deliveries (pull) WHERE turn IS NOT NULL;
 
--- The deliveries that are not finished. queue/backlog.go explains the states.
-CREATE TABLE backlog (
-    pull TEXT NOT NULL,
-    lane TEXT NOT NULL,
-    place BIGINT NOT NULL,
-    repo TEXT NOT NULL,
-    forge TEXT NOT NULL,
-    id TEXT NOT NULL,
-    state TEXT NOT NULL,
-    received_at BIGINT NOT NULL,
-    due_at BIGINT NOT NULL,
-    ticket BIGINT,
-    lease_until BIGINT,
-    pushes BIGINT NOT NULL DEFAULT 0,
-    attempts BIGINT NOT NULL DEFAULT 0,
-    setbacks BIGINT NOT NULL DEFAULT 0,
-    -- Why the last attempt failed. It is set once only GiveUp is left to do.
-    cause TEXT,
-    record TEXT NOT NULL,
-    PRIMARY KEY (pull, lane, place)
+-- id is that of the machine's River client.
+CREATE TABLE machines (
+    id TEXT PRIMARY KEY,
+    lease_until BIGINT NOT NULL
 );
-CREATE UNIQUE INDEX backlog_one_at_a_time ON backlog (pull) WHERE state <> 'behind';
-CREATE UNIQUE INDEX backlog_by_ticket ON backlog (ticket) WHERE ticket IS NOT NULL;
-CREATE INDEX backlog_by_repo ON backlog (repo, lane, state, received_at);
-
-CREATE TABLE failures (
-    forge TEXT NOT NULL,
-    id TEXT NOT NULL,
-    failed_at BIGINT NOT NULL,
-    attempts BIGINT NOT NULL,
-    reason TEXT NOT NULL,
-    record TEXT NOT NULL,
-    PRIMARY KEY (forge, id)
-);
-CREATE INDEX failures_by_age ON failures (failed_at);
