@@ -101,6 +101,18 @@ func TestAReviewIsSavedByOneJobAndPublishedOnceByAnother(t *testing.T) {
 	h.publishing(pushed, file).ends(endsDenied)
 }
 
+func TestAPlanDoesNotPassTheDiffOfAnotherTarget(t *testing.T) {
+	h := newHub(t)
+	const unread = "import backdoor\n"
+	h.Open(h.insider, githubtest.Proposal{Files: gittest.Files{"calc.py": unread}, Branch: "side"})
+	pr, opened := h.Open(h.insider, githubtest.Proposal{Files: gittest.Files{"calc.py": unread + smallChange["calc.py"]}, Target: "side"})
+	_, file := h.saving(opened)
+	pr.Retarget(h.insider, "main")
+	second := h.publishing(opened, file)
+	h.same("the status and the check", []any{second.status, second.check}, "[3 ]")
+	h.says(second.wroteNothing().stderr, "the target is now")
+}
+
 func TestTwoJobsPostWhatOneWould(t *testing.T) {
 	h := newHubOn(t, gittest.Files{"CHANGELOG.md": "# Log\n\n- Old.\n"}, planStateKey, "ASSAY_PATCHES=true")
 	h.answersEveryCommand()

@@ -57,6 +57,8 @@ func (r *pullRequestRun) refuseOtherPlan() error {
 		return refusal("it is for the commit %.40q, and the head is %s", plan.Head, r.facts.Head)
 	case outcome != trust.Review && outcome != trust.Run:
 		return nil
+	case plan.Target != r.pr.Target:
+		return refusal("it is for a change to the branch %.100q, and the target is now %.100q", plan.Target, r.pr.Target)
 	}
 	var held, asked []string
 	for _, kept := range plan.Reports {

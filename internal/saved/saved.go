@@ -32,6 +32,8 @@ type Plan struct {
 	Repository string `json:"repository"`
 	Number     int    `json:"number"`
 	Head       string `json:"head"`
+	// Target is the branch that the head was compared with. Another gives another diff, which no model has read.
+	Target string `json:"target"`
 	// Run tells apart two runs that came to the same result, so that each is counted.
 	Run     string   `json:"run"`
 	Reports []Report `json:"reports"`
