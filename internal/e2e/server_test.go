@@ -205,6 +205,32 @@ func TestTheServerFollowsPushes(t *testing.T) {
 	})
 }
 
+func TestAForksNewHeadIsItsPushersDoing(t *testing.T) {
+	h := newHub(t)
+	h.useApp(nil)
+	s := h.serve(storetest.SQLite(t))
+	for pusher, calls := range map[*githubtest.User]int{h.insider: 2, h.stranger: 1} {
+		pr, _ := h.ownPR(h.maintainer, true)
+		reached, _ := h.holdTheModel()
+		h.same("calls when "+pusher.Login+" overtakes a command", h.calling(func() {
+			s.deliver(pr.Comment(h.maintainer, "/review"))
+			reached(s)
+			s.deliver(pushAgain(pr, pusher)).idle()
+		}), calls)
+	}
+
+	h.modelFinds()
+	pr, opened := h.ownPR(h.maintainer, true)
+	pushAgain(pr, h.maintainer)
+	h.Before(func(r githubtest.Request) {
+		if h.Heal(); strings.HasSuffix(r.Path, "/activity") && s.metrics()[`assay_job_attempts_total{outcome="unfinished"}`] == 0 {
+			h.Fail(githubtest.Fault{Nth: 1})
+		}
+	})
+	s.deliver(opened).idle()
+	h.same("a member's head, after an outage hid its pusher", h.conclusions(pr.Head()), "[success]")
+}
+
 func TestAJobThatKeepsFailingConcludesItsCheck(t *testing.T) {
 	onEachDatabase(t, func(h *hub, _ *githubtest.App, database string) {
 		h.modelDoes(modeltest.InTurn(modeltest.Reply{Status: http.StatusBadGateway, Error: "down"}))

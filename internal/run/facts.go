@@ -165,6 +165,9 @@ func (r *pullRequestRun) findBySource(ctx context.Context) error {
 
 func (r *pullRequestRun) gatherTrust(ctx context.Context, people *accounts) {
 	f, gate := &r.facts, r.Host.Gate
+	if f.Late = r.Pusher != nil && f.Trigger == trust.Commanded && !f.SameRepo; f.Late {
+		r.gatherPusher(ctx, people)
+	}
 	labels := labelReader{run: r, people: people}
 	f.Override = labels.approval(ctx, gate.OverrideLabels)
 	if !r.Terminal && gate.NeedsVouch(*f) {
@@ -182,6 +185,19 @@ func (r *pullRequestRun) gatherTrust(ctx context.Context, people *accounts) {
 	if !f.Vouched() || f.Earlier.Reviewed || f.SameRepo {
 		r.gatherAuthors(ctx, people)
 	}
+}
+
+func (r *pullRequestRun) gatherPusher(ctx context.Context, people *accounts) {
+	pusher, err := r.Pusher(ctx, r.pr)
+	if err != nil {
+		r.outages.note(err)
+		r.Warn("the head counts as a stranger's: " + err.Error())
+		return
+	}
+	if pusher.Login == r.pr.Author.Login {
+		pusher = r.pr.Author // Only the pull request tells its author's association.
+	}
+	r.facts.Pusher = people.enough(ctx, pusher)
 }
 
 // gatherAuthors looks up the author and, where it matters, whoever last changed the fork.

@@ -40,6 +40,8 @@ type Request struct {
 	// Resumed is set when an earlier attempt may have ended at any point, and needs it.
 	Journal Journal
 	Resumed bool
+	// Pusher is set for a command that a push may have overtaken, and tells who made the head.
+	Pusher func(context.Context, forge.PullRequest) (forge.User, error)
 }
 
 // pullRequestRun holds what one request has learnt so far.

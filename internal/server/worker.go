@@ -25,6 +25,8 @@ type attempt struct {
 	task
 	job  queue.Job
 	repo repository
+	// overtaken is set once the attempt has gone on to a newer head.
+	overtaken bool
 }
 
 func (s *server) work(ctx context.Context, job queue.Job) error {
@@ -71,14 +73,18 @@ func (s *server) attend(ctx context.Context, t task, job queue.Job, do func(atte
 		return err
 	}
 	job.Event.Privileged = true
-	return do(attempt{s, t, job, repo}, ctx)
+	return do(attempt{server: s, task: t, job: job, repo: repo}, ctx)
 }
 
 func (a attempt) request() run.Request {
-	return run.Request{
+	request := run.Request{
 		Event: a.job.Event, Publish: true, Resumed: a.job.Attempt > 1,
 		Journal: journal.Journal{DB: a.db, Forge: a.job.Forge, ID: a.job.ID},
 	}
+	if request.Resumed || a.overtaken {
+		request.Pusher = a.repo.Pusher
+	}
+	return request
 }
 
 // follow runs the job, and again on each head that overtakes it, unless the push's own job takes its place.
@@ -103,8 +109,7 @@ func (a attempt) follow(ctx context.Context) (err error) {
 		case !pause(ctx, a.settings.Settle):
 			return ctx.Err()
 		}
-		var moved bool
-		if a.job.Event, moved, err = a.onNewHead(ctx, cmp.Or(event.Head, head)); !moved {
+		if a.job.Event, a.overtaken, err = a.onNewHead(ctx, cmp.Or(event.Head, head)); !a.overtaken {
 			return err
 		}
 	}

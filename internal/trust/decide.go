@@ -215,7 +215,7 @@ func distrustOf(p Policy, f Facts) string {
 	case !p.Trusts(f.Author):
 		return "the author is not one of this repository's maintainers"
 	// Others may be able to push to the fork that a trusted author opened it from.
-	case !f.SameRepo && f.Trigger != Terminal && !p.Trusts(f.Requester):
+	case !f.SameRepo && f.Trigger != Terminal && (!p.Trusts(f.Requester) || f.Late && !p.Trusts(f.Pusher)):
 		return "the fork was last changed by someone who is not one of this repository's maintainers"
 	default:
 		return ""

@@ -37,6 +37,9 @@ type Facts struct {
 	Open, SameRepo, Private bool
 
 	Author, Requester Account
+	// Late is set when a command is taken up again, so that a fork's head may be Pusher's doing and not the requester's.
+	Late   bool
+	Pusher Account
 	// Command is the requester's own approval; Label and Override are those of the
 	// labels that the pull request now bears.
 	Command, Label, Override Approval
