@@ -14,7 +14,7 @@ func (r Runner) GitHub(ctx context.Context, repo string, publish bool) (forge.Fo
 	options := github.Options{
 		API: g.API, Server: g.Server, Repo: repo,
 		Token: g.Token, AppToken: g.AppToken, AppID: g.AppID, AppKey: g.AppKey, ReadOnly: !publish || r.DryRun,
-		Secret: r.Masker.Add, Warn: r.Warn,
+		Secret: r.Masker.Add, Warn: r.Warn, AppOnly: r.AppOnly,
 	}
 	if r.Shared != nil {
 		// A job that waits in the queue holds no worker.

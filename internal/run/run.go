@@ -39,6 +39,8 @@ type Runner struct {
 	DryRun bool
 	// Unattended is set in CI, where nobody would notice that no model is set.
 	Unattended bool
+	// AppOnly is set where no token may stand in for an App that fails.
+	AppOnly bool
 	// Shared is nil in a process that makes one run. A server gives every run the same, and a Masker of its own.
 	Shared *Shared
 	// Cache keeps fetched files between runs. It may be nil.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	"assay/internal/config"
@@ -39,15 +38,11 @@ func (g gitHub) read(header http.Header, body []byte) (queue.Delivery, error) {
 	return queue.Delivery{Forge: g.name(), ID: hook.ID, Event: hook.Event, Member: hook.Member}, err
 }
 
-// connect fails where a CI job would go on without its App. The only warning of signing in is that one.
+// connect fails where a CI job would go on without its App.
 func (gitHub) connect(ctx context.Context, r run.Runner, repo string) (repository, error) {
-	var refusal error
-	r.Warn = func(line string) {
-		_, why, _ := strings.Cut(line, ": ")
-		refusal = errors.New("the GitHub App cannot be used: " + why)
-	}
+	r.AppOnly = true
 	f, err := r.GitHub(ctx, repo, true)
-	if err = errors.Join(err, refusal); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return f.(repository), nil

@@ -31,6 +31,8 @@ type Options struct {
 	AppToken string
 	// AppID is an App's id or client id, and AppKey its private key in PEM.
 	AppID, AppKey string
+	// AppOnly makes an App that cannot be used an error, where Token would otherwise stand in.
+	AppOnly bool
 	// Tokens, which may be nil, spares a run the two requests for an App's token.
 	Tokens *Tokens
 	// ReadOnly leaves every write permission out of a minted token.
@@ -80,6 +82,8 @@ func New(ctx context.Context, options Options) (*Client, error) {
 		// Going on as another account would post again all that the App has posted.
 		case outage:
 			return nil, err
+		case err != nil && options.AppOnly:
+			return nil, fmt.Errorf("the GitHub App cannot be used: %w", err)
 		case err != nil:
 			options.Warn("The GitHub App is not used, so Assay goes on with the ordinary token: " + err.Error())
 		default:
