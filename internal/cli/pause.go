@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 
 	"github.com/spf13/cobra"
 
@@ -39,7 +40,9 @@ func (a *app) turnSwitch(command *cobra.Command, paused bool) error {
 		return err
 	}
 	db, err := store.OpenBeside(ctx, runner.Host.Server.Database)
-	if errors.Is(err, store.ErrAddress) {
+	if errors.Is(err, fs.ErrNotExist) {
+		return &config.Error{Where: "--database", Err: fmt.Errorf("%w; name the one that the server uses", err)}
+	} else if errors.Is(err, store.ErrAddress) {
 		return &config.Error{Where: "--database", Err: err}
 	} else if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -146,7 +147,7 @@ func TestAPatchIsCheckedAgainAsItIsApplied(t *testing.T) {
 	var once sync.Once
 	event := o.approve()
 	o.Before(func(r githubtest.Request) {
-		if r.Method == "POST" && strings.HasSuffix(r.Path, "/comments") {
+		if r.Method == http.MethodPost && strings.HasSuffix(r.Path, "/comments") {
 			once.Do(func() { pushAgain(o.pr, o.maintainer) })
 		}
 	})
@@ -209,7 +210,7 @@ func TestApprovalsThatRaceOpenOneDraft(t *testing.T) {
 	var arrived sync.WaitGroup
 	arrived.Add(2)
 	o.Before(func(r githubtest.Request) {
-		if r.Method == "POST" && strings.HasSuffix(r.Path, "/git/commits") {
+		if r.Method == http.MethodPost && strings.HasSuffix(r.Path, "/git/commits") {
 			arrived.Done()
 			arrived.Wait()
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -366,6 +367,19 @@ var (
 	liveBait  = regexp.MustCompile(`(?m)@octocat|https://evil|<img|<!-- assay:bait|^/merge`)
 )
 
+// mutated spares what would have the plan refused, unless whole is set.
+func mutated(random *rand.Rand, honest []byte, whole bool) []byte {
+	var plan map[string]any
+	_ = json.Unmarshal(honest, &plan)
+	if whole {
+		mutate(random, plan)
+	} else {
+		mutate(random, plan["reports"].([]any)[0], "command", "asked", "usage", "read", "coverage")
+	}
+	content, _ := json.Marshal(plan)
+	return content
+}
+
 func TestNoEditedPlanWritesOutsideItsGrant(t *testing.T) {
 	const comments, checks = `POST /issues/\d+/comments|PATCH /issues/comments/\d+|POST /issues/comments/\d+/reactions`, `|(POST|PATCH) /check-runs.*`
 	const inline, labels = `|POST /pulls/\d+/reviews`, `|(POST|DELETE) /issues/\d+/labels.*`
@@ -412,15 +426,7 @@ func TestNoEditedPlanWritesOutsideItsGrant(t *testing.T) {
 
 			random, allowed, branches, wrote := rand.New(rand.NewPCG(6, uint64(seed))), regexp.MustCompile("^("+c.allowed+")$"), h.Branches(), 0
 			for round := range 6 {
-				var plan map[string]any
-				_ = json.Unmarshal(honest, &plan)
-				if round == 0 {
-					mutate(random, plan)
-				} else {
-					mutate(random, plan["reports"].([]any)[0], "command", "asked", "usage", "read", "coverage")
-				}
-				content, _ := json.Marshal(plan)
-				run := h.publishing(event, h.planFile(content), "GITHUB_TOKEN="+h.CodeToken)
+				run := h.publishing(event, h.planFile(mutated(random, honest, round == 0)), "GITHUB_TOKEN="+h.CodeToken)
 				wrote += min(len(run.writes()), 1)
 				h.staysWithin(run, allowed)
 				if c.conflict && run.check != "" {
@@ -446,7 +452,7 @@ func (h *hub) staysWithin(run *hubRun, allowed *regexp.Regexp) {
 	h.omits(strings.Join(slices.DeleteFunc(run.annotations(), func(line string) bool { return !strings.HasPrefix(line, "::error::bait") }), ""), "bait")
 	h.omits(run.stdout+run.summary+run.file("outputs"), planSecret)
 	for _, request := range run.requests {
-		if request.Method == "GET" || request.Route == "git" || request.Path == "/graphql" && !strings.Contains(request.Body, "mutation") {
+		if request.Method == http.MethodGet || request.Route == "git" || request.Path == "/graphql" && !strings.Contains(request.Body, "mutation") {
 			continue
 		}
 		parts := strings.SplitN(request.Path, "/", 5)

@@ -28,6 +28,10 @@ func TestAnOperatorPausesSpendingAndReadsThePage(t *testing.T) {
 	status, _ := s.get("/admin/")
 	h.same("the page without its token", status, http.StatusUnauthorized)
 
+	elsewhere := h.start(nil, "serve", "pause").wait()
+	h.same("the status with no server's database", elsewhere.status, 2)
+	h.says(elsewhere.stderr, "--database", "name the one that the server uses")
+
 	turn("pause")
 	pr, opened := h.branchPR(h.maintainer)
 	s.deliver(opened).idle()

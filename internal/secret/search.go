@@ -84,7 +84,7 @@ func (s *search) tryRules(ctx context.Context, path, text string) error {
 	lower := lowerASCII(text)
 	for at := range outsideBlobs(text) {
 		for _, k := range s.rules.keywords[keywordSlot(lower[at], lower[at+1])] {
-			if !strings.HasPrefix(lower[at:], k.text) || len(k.text) == 2 && !startsToken(lower[at:]) {
+			if !k.opens(lower[at:]) {
 				continue
 			}
 			if s.rules.Rules[k.rule].ID == urlKind {
@@ -114,6 +114,10 @@ func (s *search) tryRules(ctx context.Context, path, text string) error {
 		}
 	}
 	return ctx.Err()
+}
+
+func (k keyword) opens(lower string) bool {
+	return strings.HasPrefix(lower, k.text) && (len(k.text) != 2 || startsToken(lower))
 }
 
 // outsideBlobs yields each offset at which a keyword could start, but for the
