@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -105,12 +106,12 @@ func line(most int) func(string) (string, error) {
 }
 
 var (
-	languageName = regexp.MustCompile(`\A[\pL\pM\d ()_-]{0,40}\z`)
+	languageName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A[\pL\pM\d ()_-]{0,40}\z`) })
 	english      = regexp.MustCompile(`(?i)\A(en|en[-_]us|english)\z`)
 )
 
 func parseLanguage(text string) (string, error) {
-	if !languageName.MatchString(text) {
+	if !languageName().MatchString(text) {
 		return "", fmt.Errorf("%.60q is not a language, such as de-DE or German", text)
 	}
 	return english.ReplaceAllString(text, ""), nil
@@ -189,7 +190,7 @@ var siblingList = kind[[]SiblingFile]{
 	},
 }
 
-var repoName = regexp.MustCompile(`\A[\w-][\w.-]{0,99}/[\w.-]{1,100}\z`)
+var repoName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A[\w-][\w.-]{0,99}/[\w.-]{1,100}\z`) })
 
 func siblingFiles(tables []table, repoKey, pathKey string) (files []SiblingFile, err error) {
 	if len(tables) > maxSiblings {
@@ -200,7 +201,7 @@ func siblingFiles(tables []table, repoKey, pathKey string) (files []SiblingFile,
 		if err := t.texts(map[string]*string{repoKey: &file.Repo, pathKey: &file.Path}, repoKey, pathKey); err != nil {
 			return nil, err
 		}
-		if !repoName.MatchString(file.Repo) {
+		if !repoName().MatchString(file.Repo) {
 			return nil, fmt.Errorf("%s: %.60q is not a repository such as owner/name", repoKey, file.Repo)
 		}
 		if file.Path, err = repoPath(file.Path); err != nil {

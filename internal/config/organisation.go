@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"assay/internal/rule"
 )
@@ -22,10 +23,10 @@ type Organisation struct {
 
 const noSettingsRepo = "none"
 
-var bareRepoName = regexp.MustCompile(`\A\.?[\w-][\w.-]{0,98}\z`)
+var bareRepoName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A\.?[\w-][\w.-]{0,98}\z`) })
 
 func parseSettingsRepo(text string) (string, error) {
-	if !bareRepoName.MatchString(text) {
+	if !bareRepoName().MatchString(text) {
 		return "", fmt.Errorf("%.60q is not a repository's name without its owner, or %q", text, noSettingsRepo)
 	}
 	return text, nil

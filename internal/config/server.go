@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -42,7 +43,7 @@ type Owners []string
 // Allow reports whether a repository, such as "owner/name", is served.
 func (o Owners) Allow(repo string) bool {
 	owner, _, _ := strings.Cut(repo, "/")
-	return slices.Contains(o, "*") || ownerPattern.MatchString(owner) && containsFold(o, owner)
+	return slices.Contains(o, "*") || ownerPattern().MatchString(owner) && containsFold(o, owner)
 }
 
 const loopback = "127.0.0.1"
@@ -92,12 +93,12 @@ func parseListen(text string) (string, error) {
 	return cmp.Or(name, loopback) + ":" + port, nil
 }
 
-var ownerPattern = regexp.MustCompile(`\A\w[\w.-]{0,99}\z`)
+var ownerPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A\w[\w.-]{0,99}\z`) })
 
 func parseOwners(text string) (Owners, error) {
 	owners, _ := parseLogins(text)
 	for _, owner := range owners {
-		if owner != "*" && !ownerPattern.MatchString(owner) {
+		if owner != "*" && !ownerPattern().MatchString(owner) {
 			return nil, fmt.Errorf("%.60q is no account's name; list users and organisations, such as octo-org, or write * for all", owner)
 		}
 	}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -75,6 +76,22 @@ func (j actJob) withAction(t *testing.T) actJob {
 	return j
 }
 
+// withBuiltAction spares a minute's build, which one test is enough to prove.
+func (j actJob) withBuiltAction(t *testing.T) actJob {
+	t.Helper()
+	source := t.TempDir()
+	err := errors.Join(
+		os.CopyFS(filepath.Join(source, "action"), os.DirFS(filepath.Join(projectRoot, "action"))),
+		os.WriteFile(filepath.Join(source, "action.yml"), []byte(projectFile(t, "action.yml")), 0o600),
+		os.WriteFile(filepath.Join(source, "action/build.sh"), []byte(`echo 'program=`+binary+`' >>"$GITHUB_OUTPUT"`), 0o600),
+	)
+	if err != nil {
+		t.Fatal(err)
+	}
+	j.flags = append(j.flags, "--local-repository="+pinnedAction+"="+source)
+	return j
+}
+
 // shownBy returns what a job's steps printed after "shown: ".
 func shownBy(log string) (lines []string) {
 	for _, match := range regexp.MustCompile(`(?m)\| shown: (.*)$`).FindAllStringSubmatch(log, -1) {
@@ -138,7 +155,7 @@ func TestActRunsAJobThatWasWrittenForCora(t *testing.T) {
 	log, passed := actJob{
 		hub: hub, event: opened, workflow: workflow + showOutputs,
 		flags: []string{"--var=GATEWAY_URL=" + strings.TrimSuffix(model.URL, "/v1"), "--secret=GATEWAY_KEY=the-gateways-key"},
-	}.withAction(t).run(t)
+	}.withBuiltAction(t).run(t)
 
 	if shown := shownBy(log); !passed || !slices.Equal(shown, []string{`changes failure "verdict": "changes",`}) {
 		t.Fatalf("passed: %t, outputs: %q\n%s", passed, shown, log)
@@ -184,7 +201,7 @@ func TestActRunsAStepThatWasWrittenForPRAgent(t *testing.T) {
 		hub: hub, event: opened, workflow: workflow, flags: []string{"--secret=OPENAI_KEY=their-models-key"},
 		// Were the address lost, the call would still stay on this machine.
 		env: []string{"HTTPS_PROXY=" + model.URL},
-	}.withAction(t).run(t)
+	}.withBuiltAction(t).run(t)
 
 	if shown := shownBy(log); !slices.Equal(shown, []string{"The refund is added; No"}) {
 		t.Fatalf("outputs: %q\n%s", shown, log)

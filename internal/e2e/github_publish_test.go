@@ -2,10 +2,12 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -288,7 +290,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		t.Errorf("want only the rule's annotation, got %q", commands)
 	}
 	h.omits(run.stdout+run.stderr, "\x1b")
-	h.same("outputs", len(run.outputs), 3)
+	h.same("outputs", slices.Sorted(maps.Keys(run.outputs)), "[conclusion report review verdict]")
 }
 
 // The harness looks for the credentials in all that a run shows or sends.

@@ -89,8 +89,12 @@ func parseEvent(name string, data []byte) (event forge.Event, err error) {
 	}
 	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	var p payload
-	if err := json.Unmarshal(data, &p.envelope); err != nil {
-		return event, fmt.Errorf("it is not GitHub's JSON: %w", err)
+	// Only an event that asks for something must have the shape of one.
+	shapeErr := json.Unmarshal(data, &p)
+	if shapeErr != nil {
+		if err := json.Unmarshal(data, &p.envelope); err != nil {
+			return event, fmt.Errorf("it is not GitHub's JSON: %w", err)
+		}
 	}
 	trigger, known := triggers[name]
 	if known {
@@ -102,8 +106,8 @@ func parseEvent(name string, data []byte) (event forge.Event, err error) {
 		}
 	}
 	if slices.Contains(trigger.actions, p.Action) {
-		if err := json.Unmarshal(data, &p); err != nil {
-			return event, fmt.Errorf("it is not GitHub's JSON: %w", err)
+		if shapeErr != nil {
+			return event, fmt.Errorf("it is not GitHub's JSON: %w", shapeErr)
 		}
 		event, err = trigger.read(p)
 	}

@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 var (
-	repositoryPattern = regexp.MustCompile(`^(\w[\w.-]{0,99})/([\w.-]{1,100})$`)
+	repositoryPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w[\w.-]{0,99})/([\w.-]{1,100})$`) })
 	commitPattern     = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
 	pullPathPattern   = regexp.MustCompile(`^/([^/]+/[^/]+)/pull/(\d+)(?:\.diff|\.patch|/.*)?$`)
 )
@@ -22,7 +23,7 @@ type repository struct{ owner, name string }
 func (r repository) String() string { return r.owner + "/" + r.name }
 
 func parseRepository(text string) (repository, error) {
-	match := repositoryPattern.FindStringSubmatch(text)
+	match := repositoryPattern().FindStringSubmatch(text)
 	if match == nil || isDots(match[2]) {
 		return repository{}, errors.New("the repository must be named like owner/name")
 	}

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"assay/internal/forge"
 )
@@ -48,14 +49,14 @@ var (
 	// hooked are the triggers that are about a pull request. The others are about some workflow of its own.
 	hooked = []string{"pull_request", "issue_comment", "pull_request_review_comment", "merge_group"}
 
-	deliveryPattern  = regexp.MustCompile(`^[\w-]{1,100}$`)
-	eventNamePattern = regexp.MustCompile(`^[a-z_0-9]{1,100}$`)
+	deliveryPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,100}$`) })
+	eventNamePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z_0-9]{1,100}$`) })
 )
 
 // ReadWebhook takes a body that has been verified, in either of GitHub's content types.
 func ReadWebhook(header http.Header, body []byte) (Webhook, error) {
 	id, name := header.Get("X-GitHub-Delivery"), header.Get("X-GitHub-Event")
-	if !deliveryPattern.MatchString(id) || !eventNamePattern.MatchString(name) {
+	if !deliveryPattern().MatchString(id) || !eventNamePattern().MatchString(name) {
 		return Webhook{}, errors.New("X-GitHub-Delivery or X-GitHub-Event is missing or malformed; check that no proxy drops them")
 	}
 	// The body is signed, and its content type is not.
