@@ -40,11 +40,12 @@ func (a *app) turnSwitch(command *cobra.Command, paused bool) error {
 		return err
 	}
 	db, err := store.OpenBeside(ctx, runner.Host.Server.Database)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return &config.Error{Where: "--database", Err: fmt.Errorf("%w; name the one that the server uses", err)}
-	} else if errors.Is(err, store.ErrAddress) {
+	case errors.Is(err, store.ErrAddress):
 		return &config.Error{Where: "--database", Err: err}
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	defer db.Close()
