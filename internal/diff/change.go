@@ -95,6 +95,16 @@ type File struct {
 	Private string
 }
 
+// InOneHunk reports whether one hunk shows both of two lines of the head.
+func (f *File) InOneHunk(line, endLine int) bool {
+	return slices.ContainsFunc(f.Hunks, func(hunk Hunk) bool {
+		shows := func(number int) bool {
+			return slices.ContainsFunc(hunk.Lines, func(l Line) bool { return l.New == number })
+		}
+		return shows(line) && shows(endLine)
+	})
+}
+
 // Hunk is a run of changed lines with three lines of context, as a forge shows it.
 type Hunk struct {
 	// Heading is git's guess at the enclosing function.

@@ -12,6 +12,7 @@ import (
 	"assay/internal/config"
 	"assay/internal/forge"
 	"assay/internal/git"
+	"assay/internal/trust"
 )
 
 const (
@@ -106,14 +107,14 @@ func (g *gathering) admit(ctx context.Context, name string) (forge.Repository, e
 	switch {
 	case g.Neighbours == nil:
 		return forge.Repository{}, errNoForge
-	case !hasName(listed, name):
+	case !trust.HasName(listed, name):
 		return forge.Repository{}, errUnlisted
 	case g.Requester == "":
 		return forge.Repository{}, errRefused
 	}
 	this, thisErr := g.Neighbours.Repository(ctx, g.Repo)
 	other, otherErr := g.Neighbours.Repository(ctx, name)
-	if thisErr != nil || otherErr != nil || !hasName(listed, other.Name) || !strings.EqualFold(owner(this.Name), owner(other.Name)) ||
+	if thisErr != nil || otherErr != nil || !trust.HasName(listed, other.Name) || !strings.EqualFold(owner(this.Name), owner(other.Name)) ||
 		!g.noWider(ctx, this, other) || !g.requesterReads(ctx, other) {
 		return forge.Repository{}, errRefused
 	}
@@ -147,10 +148,6 @@ func (g *gathering) noWider(ctx context.Context, this, other forge.Repository) b
 	// Somebody can read every repository, so an empty list is one that was withheld.
 	return audienceErr == nil && readersErr == nil && len(audience) > 0 &&
 		!slices.ContainsFunc(audience, func(login string) bool { return !allowed[strings.ToLower(login)] })
-}
-
-func hasName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
 }
 
 func owner(repo string) string {

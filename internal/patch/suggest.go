@@ -58,10 +58,5 @@ func inOneHunk(change *diff.Change, f report.Finding) bool {
 		return false
 	}
 	at := slices.IndexFunc(change.Files, func(file *diff.File) bool { return file.Path == f.Path })
-	return at >= 0 && slices.ContainsFunc(change.Files[at].Hunks, func(hunk diff.Hunk) bool {
-		holds := func(number int) bool {
-			return slices.ContainsFunc(hunk.Lines, func(line diff.Line) bool { return line.New == number })
-		}
-		return holds(f.Line) && holds(f.EndLine)
-	})
+	return at >= 0 && change.Files[at].InOneHunk(f.Line, f.EndLine)
 }

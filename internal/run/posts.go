@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -44,9 +45,7 @@ func (r *pullRequestRun) planPost(planner publish.Planner, output Output) publis
 
 	origin := publish.Origin{Occasion: r.occasion(), OldTitle: r.pr.Title}
 	if output.command.Name == slash.Ask && r.Event.On.Path != "" {
-		if origin.Thread = r.Event.ReplyTo; origin.Thread == 0 {
-			origin.Thread = r.Event.Comment
-		}
+		origin.Thread = cmp.Or(r.Event.ReplyTo, r.Event.Comment)
 		// A reply is never edited, so a failure must not take the place of a rerun's answer.
 		if !output.Report.Complete() {
 			origin.Occasion += " unfinished"

@@ -26,9 +26,7 @@ func (r *pullRequestRun) work(ctx context.Context) (result Result, err error) {
 		return Result{}, r.outages.latest()
 	}
 	result.Settings, result.policy = k.job.Settings, string(r.source.policy.commit)
-	if _, wrong := errors.AsType[*config.Error](failure); wrong {
-		result.settingsErr = failure
-	}
+	result.noteWrongSetting(failure)
 
 	if !r.reviews() {
 		for _, note := range result.Settings.Notes {
@@ -62,6 +60,12 @@ func (r *pullRequestRun) work(ctx context.Context) (result Result, err error) {
 	}
 	err = r.reconcile(ctx, k, &result)
 	return result, err
+}
+
+func (result *Result) noteWrongSetting(failure error) {
+	if _, wrong := errors.AsType[*config.Error](failure); wrong {
+		result.settingsErr = failure
+	}
 }
 
 // prepare reads the change, unless no command needs it. Even with an error there is a kit.
@@ -99,9 +103,7 @@ func (r *pullRequestRun) review(ctx context.Context, k *kit, job command.Job, fa
 		r.outages.note(failure)
 		result.Report, result.claims, result.change = &report.Report{Subject: r.subject()}, nil, nil
 		result.Report.Fail(r.Masker.Mask(failure.Error()))
-		if _, wrong := errors.AsType[*config.Error](failure); wrong {
-			result.settingsErr = failure
-		}
+		result.noteWrongSetting(failure)
 	}
 	if job.Model != nil && !r.DryRun {
 		result.Report.Usage = job.Model.Usage()

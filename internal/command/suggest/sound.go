@@ -2,7 +2,6 @@ package suggest
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -43,12 +42,7 @@ func sound(s report.Suggestion, file *diff.File) error {
 
 // inOneHunk reports whether a forge shows all of a suggestion's lines together, under its path.
 func inOneHunk(s report.Suggestion, file *diff.File) bool {
-	return !strings.Contains(file.Path, secret.Placeholder) && slices.ContainsFunc(file.Hunks, func(hunk diff.Hunk) bool {
-		shows := func(number int) bool {
-			return slices.ContainsFunc(hunk.Lines, func(l diff.Line) bool { return l.New == number })
-		}
-		return shows(s.Line) && shows(s.EndLine)
-	})
+	return !strings.Contains(file.Path, secret.Placeholder) && file.InOneHunk(s.Line, s.EndLine)
 }
 
 // Edit is a suggestion line by line: what it leaves alone at each end, and what it changes between.
