@@ -48,7 +48,7 @@ type Event struct {
 	// Body and At are a comment's text and time.
 	Body string
 	At   time.Time
-	// ReplyTo is the first comment of the thread on the diff that a comment replies in.
+	// ReplyTo is a comment of the thread on the diff that this one is in: the first, where the event tells.
 	ReplyTo CommentID
 	// Comment is the comment itself, and On its place if it is on the diff.
 	Comment CommentID
@@ -57,6 +57,15 @@ type Event struct {
 	Action Action
 	// Base is the commit that a Queued commit was built on.
 	Base string
+}
+
+// Webhook is a delivery's content.
+type Webhook struct {
+	// ID is the forge's own, and the same in a redelivery.
+	ID    string
+	Event Event
+	// Member is set when the payload shows the sender to belong to the repository. It orders the queue, and earns no trust.
+	Member bool
 }
 
 // Action is a way in which a pull request changes.

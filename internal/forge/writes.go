@@ -51,4 +51,20 @@ type InlineComment struct {
 	Removed       bool
 	Line, EndLine int
 	Body          safetext.Markdown
+	// OldPath is the file's name in the base, and Path again for a new file. OldEndLine is where
+	// EndLine stands in the base if the change leaves it as it was, and else 0.
+	OldPath    string
+	OldEndLine int
 }
+
+// PartlyPostedError is a review of which the forge took all but some comments.
+type PartlyPostedError struct {
+	// Refused holds indexes into the review's Comments.
+	Refused []int
+	// Err is the first refusal, and wraps [ErrRejected].
+	Err error
+}
+
+func (e *PartlyPostedError) Error() string { return e.Err.Error() }
+
+func (e *PartlyPostedError) Unwrap() error { return e.Err }

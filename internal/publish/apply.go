@@ -110,7 +110,7 @@ func (p *Publisher) Apply(ctx context.Context, a Approval, repo Repository) erro
 	}
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	return errors.Join(err, p.write(answerAction, "the reply", body, func() error { return p.writer.EditComment(ctx, reply, body) }))
+	return errors.Join(err, p.write(answerAction, "the reply", body, func() error { return p.writer.EditComment(ctx, p.Number, reply, body) }))
 }
 
 func remedy(err error, id string) string {

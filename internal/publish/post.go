@@ -74,7 +74,7 @@ func (p *Publisher) Acknowledge(ctx context.Context, event forge.Event) error {
 	if event.Comment == 0 || !p.Grant.Allows(trust.Post) {
 		return nil
 	}
-	err := p.write(reactAction, "the command", safetext.Markdown{}, func() error { return p.writer.React(ctx, event.Comment, event.On.Path != "") })
+	err := p.write(reactAction, "the command", safetext.Markdown{}, func() error { return p.writer.React(ctx, p.Number, event.Comment, event.On.Path != "") })
 	if err != nil {
 		p.Warn(err.Error())
 	}
@@ -146,7 +146,7 @@ func (p *Publisher) commentAs(ctx context.Context, a action, post Post) error {
 	}
 	return p.write(a, post.target(), body, func() error {
 		if len(earlier) > 0 {
-			return p.writer.EditComment(ctx, earlier[len(earlier)-1].ID, body)
+			return p.writer.EditComment(ctx, p.Number, earlier[len(earlier)-1].ID, body)
 		}
 		_, err := p.writer.CreateComment(ctx, p.Number, body)
 		return err

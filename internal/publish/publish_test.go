@@ -29,7 +29,7 @@ func (l *ledger) React(context.Context, forge.CommentID, bool) error { return l.
 
 func (l *ledger) Writer() forge.Writer { return l }
 
-func (l *ledger) ResolveThreads(context.Context, []forge.ThreadID) error { return nil }
+func (l *ledger) ResolveThreads(context.Context, int, []forge.ThreadID) error { return nil }
 
 func (l *ledger) PullRequest(context.Context, int) (forge.PullRequest, error) {
 	return forge.PullRequest{Head: head, Target: l.target, Labels: []string{automerge}}, nil
@@ -55,7 +55,7 @@ func (l *ledger) CreateComment(context.Context, int, safetext.Markdown) (forge.C
 	return 1, l.note("comment")
 }
 
-func (l *ledger) EditComment(context.Context, forge.CommentID, safetext.Markdown) error {
+func (l *ledger) EditComment(context.Context, int, forge.CommentID, safetext.Markdown) error {
 	return l.note("edit")
 }
 

@@ -61,7 +61,7 @@ func (p *Publisher) putSummary(ctx context.Context, a action, text safetext.Mark
 			comment.ID, err = p.writer.CreateComment(ctx, p.Number, body)
 			p.maybeCreated = err != nil
 		} else {
-			err = p.writer.EditComment(ctx, comment.ID, body)
+			err = p.writer.EditComment(ctx, p.Number, comment.ID, body)
 		}
 		if err == nil {
 			comment.Body = body.String()

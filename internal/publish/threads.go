@@ -85,7 +85,7 @@ func (p *Publisher) resolve(ctx context.Context, ids []string, threads []forge.T
 	if len(open) == 0 {
 		return nil
 	}
-	err := p.write(resolveAction, fmt.Sprintf("%d threads", len(open)), safetext.Markdown{}, func() error { return p.writer.ResolveThreads(ctx, open) })
+	err := p.write(resolveAction, fmt.Sprintf("%d threads", len(open)), safetext.Markdown{}, func() error { return p.writer.ResolveThreads(ctx, p.Number, open) })
 	if err != nil {
 		p.Warn("the threads of closed findings stay open: " + err.Error())
 	}

@@ -159,5 +159,10 @@ func (c *Client) remoteOf(repo repository) forge.Remote {
 	return forge.Remote{URL: address, Authorization: c.gitAuthorization}
 }
 
+// Traits implements [forge.Reader].
+func (c *Client) Traits() forge.Traits {
+	return forge.Traits{Name: "GitHub", Suggestions: forge.OnTheRange, Resolves: true, RequestsChanges: true}
+}
+
 // Writer implements [forge.Forge].
 func (c *Client) Writer() forge.Writer { return writer{c} }

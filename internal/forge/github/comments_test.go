@@ -93,7 +93,7 @@ func TestOwnCommentBeyondTheFirstPage(t *testing.T) {
 	}
 	client := w.workflow()
 	id := must(client.Writer().CreateComment(t.Context(), 1, text(marker+" first")))
-	succeeds(t, client.Writer().EditComment(t.Context(), id, text(marker+" second")))
+	succeeds(t, client.Writer().EditComment(t.Context(), 1, id, text(marker+" second")))
 	equal(t, must(client.OwnComments(t.Context(), 1, marker)), []forge.Comment{{ID: id, Number: 1, Body: marker + " second"}})
 	w.spent(5)
 }

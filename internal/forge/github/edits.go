@@ -57,7 +57,7 @@ func (w writer) Reply(ctx context.Context, number int, first forge.CommentID, bo
 	return task{"reply in the thread", writePulls}.failed(err, w.token)
 }
 
-func (w writer) React(ctx context.Context, comment forge.CommentID, onDiff bool) error {
+func (w writer) React(ctx context.Context, _ int, comment forge.CommentID, onDiff bool) error {
 	react := w.api.Reactions.CreateIssueCommentReaction
 	if onDiff {
 		react = w.api.Reactions.CreatePullRequestCommentReaction

@@ -92,9 +92,9 @@ func TestReactIsRepeatedHarmlessly(t *testing.T) {
 	w.pr.Comment(w.maintainer, "/review")
 	w.pr.CommentOnLine(w.maintainer, "a.txt", 5, "/ask")
 	writer := w.workflow().Writer()
-	succeeds(t, writer.React(t.Context(), forge.CommentID(w.pr.Comments()[0].ID), false))
+	succeeds(t, writer.React(t.Context(), 1, forge.CommentID(w.pr.Comments()[0].ID), false))
 	w.Fail(githubtest.Fault{Nth: 1, AfterEffect: true})
-	fails(t, writer.React(t.Context(), forge.CommentID(w.pr.InlineComments()[0].ID), true), nil, "502")
+	fails(t, writer.React(t.Context(), 1, forge.CommentID(w.pr.InlineComments()[0].ID), true), nil, "502")
 	w.spent(2 + maxFaultRetries)
 	equal(t, fmt.Sprint(w.pr.Comments()[0].Reactions, w.pr.InlineComments()[0].Reactions), "[eyes] [eyes]")
 }

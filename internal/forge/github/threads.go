@@ -89,7 +89,7 @@ func (c *Client) OwnThreads(ctx context.Context, number int, marker string) ([]f
 }
 
 // ResolveThreads takes one request, however many there are.
-func (w writer) ResolveThreads(ctx context.Context, threads []forge.ThreadID) error {
+func (w writer) ResolveThreads(ctx context.Context, _ int, threads []forge.ThreadID) error {
 	var declared, fields []string
 	variables := map[string]string{}
 	for i, thread := range threads {

@@ -20,8 +20,8 @@ func TestOwnThreadsAreListedWholeAndResolvedTogether(t *testing.T) {
 	}
 
 	ids := []forge.ThreadID{threads[0].ID, threads[59].ID}
-	fails(t, w.workflow().Writer().ResolveThreads(t.Context(), ids), forge.ErrForbidden, "`contents: write`")
-	succeeds(t, client.Writer().ResolveThreads(t.Context(), ids))
+	fails(t, w.workflow().Writer().ResolveThreads(t.Context(), 1, ids), forge.ErrForbidden, "`contents: write`")
+	succeeds(t, client.Writer().ResolveThreads(t.Context(), 1, ids))
 	threads, err = client.OwnThreads(t.Context(), 1, "mark")
 	succeeds(t, err)
 	if got := fmt.Sprint(threads[0].Resolved, threads[1].Resolved, threads[59].Resolved); got != "true false true" {

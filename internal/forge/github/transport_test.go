@@ -54,7 +54,7 @@ func TestFaultsAreRetriedTwiceWhereThatIsHarmless(t *testing.T) {
 	w.spent(1)
 	for _, request := range []func() error{
 		func() error { return errOf(client.PullRequest(ctx, 1)) },
-		func() error { return client.Writer().EditComment(ctx, id, text("edited")) },
+		func() error { return client.Writer().EditComment(ctx, 1, id, text("edited")) },
 		func() error { return client.Writer().RemoveLabel(ctx, 1, "x") },
 	} {
 		w.waits = nil

@@ -37,14 +37,6 @@ func (s Signature) Signs(body []byte, secret string) bool {
 	return hmac.Equal(s, mac.Sum(nil)) && secret != ""
 }
 
-// Webhook is a delivery's content.
-type Webhook struct {
-	ID    string
-	Event forge.Event
-	// Member is set when the payload shows the sender to belong to the repository.
-	Member bool
-}
-
 var (
 	// hooked are the triggers that are about a pull request. The others are about some workflow of its own.
 	hooked = []string{"pull_request", "issue_comment", "pull_request_review_comment", "merge_group"}
@@ -54,27 +46,27 @@ var (
 )
 
 // ReadWebhook takes a body that has been verified, in either of GitHub's content types.
-func ReadWebhook(header http.Header, body []byte) (Webhook, error) {
+func ReadWebhook(header http.Header, body []byte) (forge.Webhook, error) {
 	id, name := header.Get("X-GitHub-Delivery"), header.Get("X-GitHub-Event")
 	if !deliveryPattern().MatchString(id) || !eventNamePattern().MatchString(name) {
-		return Webhook{}, errors.New("X-GitHub-Delivery or X-GitHub-Event is missing or malformed; check that no proxy drops them")
+		return forge.Webhook{}, errors.New("X-GitHub-Delivery or X-GitHub-Event is missing or malformed; check that no proxy drops them")
 	}
 	// The body is signed, and its content type is not.
 	if bytes.HasPrefix(body, []byte("payload=")) {
 		form, err := url.ParseQuery(string(body))
 		if err != nil {
-			return Webhook{}, errors.New("the form cannot be read; set the webhook's content type to application/json")
+			return forge.Webhook{}, errors.New("the form cannot be read; set the webhook's content type to application/json")
 		}
 		body = []byte(form.Get("payload"))
 	}
 	event, err := ParseEvent(name, body)
 	if err != nil {
-		return Webhook{}, err
+		return forge.Webhook{}, err
 	}
 	if event.Kind == forge.Irrelevant || !slices.Contains(hooked, name) {
-		return Webhook{ID: id, Event: forge.Event{Name: event.Name, Repo: event.Repo}}, nil
+		return forge.Webhook{ID: id, Event: forge.Event{Name: event.Name, Repo: event.Repo}}, nil
 	}
-	return Webhook{ID: id, Event: event, Member: fromMember(event, body)}, nil
+	return forge.Webhook{ID: id, Event: event, Member: fromMember(event, body)}, nil
 }
 
 func fromMember(event forge.Event, body []byte) bool {

@@ -19,7 +19,7 @@ func (w writer) CreateComment(ctx context.Context, number int, body safetext.Mar
 	return forge.CommentID(created.GetID()), task{"post the comment", writePulls}.failed(err, w.token)
 }
 
-func (w writer) EditComment(ctx context.Context, id forge.CommentID, body safetext.Markdown) error {
+func (w writer) EditComment(ctx context.Context, _ int, id forge.CommentID, body safetext.Markdown) error {
 	_, _, err := w.api.Issues.UpdateComment(ctx, w.repo.owner, w.repo.name, int64(id), gh.IssueCommentRequest{Body: body.String()})
 	return task{"edit the comment", writePulls}.failed(err, w.token)
 }

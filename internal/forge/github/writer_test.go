@@ -69,7 +69,7 @@ func TestTheLongestBodyFits(t *testing.T) {
 		t.Errorf("the check's summary has %d bytes, and starts %.80q", len(kept), kept)
 	}
 	fails(t, errOf(writer.CreateComment(t.Context(), 1, tooLong)), forge.ErrRejected, "too long")
-	fails(t, writer.EditComment(t.Context(), comment, tooLong), forge.ErrRejected, "too long")
+	fails(t, writer.EditComment(t.Context(), 1, comment, tooLong), forge.ErrRejected, "too long")
 }
 
 func TestRemoveLabel(t *testing.T) {
@@ -92,7 +92,7 @@ func TestAReadOnlyTokenIsToldWhichPermissionItLacks(t *testing.T) {
 	w := newWorld(t)
 	ctx, writer := t.Context(), w.as(w.ReadOnlyToken).Writer()
 	for _, err := range []error{
-		errOf(writer.CreateComment(ctx, 1, someText)), writer.EditComment(ctx, 1, someText), writer.RemoveLabel(ctx, 1, "x"),
+		errOf(writer.CreateComment(ctx, 1, someText)), writer.EditComment(ctx, 1, 1, someText), writer.RemoveLabel(ctx, 1, "x"),
 		writer.CreateReview(ctx, 1, forge.Review{Commit: w.pr.Head(), Body: someText}),
 	} {
 		fails(t, err, forge.ErrForbidden, "`pull-requests: write`")
