@@ -25,7 +25,7 @@ type ledger struct {
 
 func (l *ledger) note(write string) error { l.writes = append(l.writes, write); return nil }
 
-func (l *ledger) React(context.Context, forge.CommentID, bool) error { return l.note("react") }
+func (l *ledger) React(context.Context, int, forge.CommentID, bool) error { return l.note("react") }
 
 func (l *ledger) Writer() forge.Writer { return l }
 
