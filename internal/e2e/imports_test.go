@@ -21,7 +21,7 @@ type effect struct {
 }
 
 var effects = []effect{
-	{"the network", []string{"net", "crypto/tls"}, []string{"origin", "model/wire", "model/anthropic", "forge/github", "tool/mcp", "server", "server/page"}},
+	{"the network", []string{"net", "crypto/tls"}, []string{"origin", "model/wire", "model/anthropic", "forge/rest", "forge/all", "forge/github", "forge/gitea", "forge/gitlab", "tool/mcp", "server", "server/page"}},
 	{"processes", []string{"os/exec", "plugin", "os.StartProcess"}, []string{"git", "sandbox", "syntax", "check/data"}},
 	{"system calls", []string{"syscall", "golang.org/x/sys", "unsafe", "C"}, []string{"cli", "git", "sandbox", "syntax", "syntax/alloc", "check/data"}},
 	{"the environment", []string{"os.Getenv", "os.LookupEnv", "os.Environ", "os.ExpandEnv", "os.Setenv"}, []string{"cli", "git", "sandbox"}},
@@ -30,9 +30,16 @@ var effects = []effect{
 	}},
 	{"a model's server", []string{"assay/internal/model/openai", "assay/internal/model/responses", "assay/internal/model/anthropic"}, []string{"run", "model/openai"}},
 	{"a database's server", []string{"github.com/jackc/pgx"}, []string{"server/store"}},
-	{"a forge's API", []string{"github.com/google/go-github"}, []string{"forge/github"}},
-	{"a forge's writes", []string{"forge.Writer", ".Writer()"}, []string{"publish", "forge/github"}},
-	{"test fakes", []string{"testing", "assay/internal/sandbox/sandboxtest", "assay/internal/forge/github/githubtest", "assay/internal/model/modeltest", "assay/internal/git/gittest", "assay/internal/command/commandtest", "assay/internal/server/store/storetest"}, nil},
+	{"GitHub's API", []string{"github.com/google/go-github"}, []string{"forge/github"}},
+	{"Gitea's API", []string{"code.gitea.io/sdk"}, []string{"forge/gitea"}},
+	{"GitLab's API", []string{"gitlab.com/gitlab-org/api/client-go"}, []string{"forge/gitlab"}},
+	{"the choice of a forge", []string{"assay/internal/forge/gitea", "assay/internal/forge/gitlab"}, []string{"forge/all"}},
+	{"a forge's writes", []string{"forge.Writer", ".Writer()"}, []string{"publish", "forge/github", "forge/gitea", "forge/gitlab"}},
+	{"test fakes", []string{
+		"testing", "assay/internal/sandbox/sandboxtest", "assay/internal/model/modeltest", "assay/internal/git/gittest",
+		"assay/internal/command/commandtest", "assay/internal/server/store/storetest", "assay/internal/forge/forgetest",
+		"assay/internal/forge/github/githubtest", "assay/internal/forge/gitea/giteatest", "assay/internal/forge/gitlab/gitlabtest",
+	}, nil},
 }
 
 // harmless are the imports below an effect's that only handle text.
