@@ -62,7 +62,7 @@ var forgeSettings = []setting{
 		key: "allowed_associations", fallback: "OWNER, MEMBER, COLLABORATOR",
 		set: store(parseAssociations, func(h *Host) *[]string { return &h.Gate.Associations }),
 	},
-	{key: "allowed_authors", set: store(parseLogins, func(h *Host) *[]string { return &h.Gate.Logins })},
+	{key: "allowed_authors", set: store(parseAccounts, func(h *Host) *accounts { return &h.authors })},
 	{
 		key: "untrusted_action", fallback: "skip",
 		set: store(oneOf(trust.Skip, trust.CommentOnly), func(h *Host) *trust.Action { return &h.Gate.Untrusted }),
@@ -106,10 +106,6 @@ func parseAssociations(text string) (names []string, err error) {
 		names[i], err = OneOf(names[i], "OWNER", "MEMBER", "COLLABORATOR", "CONTRIBUTOR", "FIRST_TIME_CONTRIBUTOR", "FIRST_TIMER", "MANNEQUIN", "NONE")
 	}
 	return names, err
-}
-
-func parseLogins(text string) ([]string, error) {
-	return parseList(strings.ReplaceAll(text, "@", "")), nil
 }
 
 // parseLabels splits at commas and line breaks only, since a label may hold a space.

@@ -28,6 +28,8 @@ type Host struct {
 	FailOn    FailOn
 
 	GitHub     GitHub
+	Gitea      Instance
+	GitLab     Instance
 	Gate       trust.Policy
 	Publishing Publishing
 	Warrants   Warrants
@@ -48,6 +50,10 @@ type Host struct {
 	Secrets []string
 	// Warnings are about settings that were given and have no effect.
 	Warnings []string
+
+	// forge is the one that the run is on. authors and owners are the accounts of all forges.
+	forge           ForgeName
+	authors, owners accounts
 
 	values       map[string]value
 	files        map[string]secretFile
@@ -112,7 +118,8 @@ func loadHost(file string, env Env, flags []Flag, at entry) (Host, error) {
 		return Host{}, err
 	}
 	fileURL, fileKey := host.values["model_url"], host.values["model_key"]
-	vs := variables{env, env.theirs()}
+	vs, inFile := variables{env, env.theirs()}, maps.Clone(host.values)
+	host.readAliases(env, instanceAliases)
 	// A runner's word about its GitHub outranks PR-Agent's variables. A terminal's may be about another server.
 	if inCI {
 		host.readTheirSettings(vs.theirs)
@@ -154,10 +161,11 @@ func loadHost(file string, env Env, flags []Flag, at entry) (Host, error) {
 		host.Model.MissingKey = coraKey
 	}
 	host.completeServer(env)
+	host.completeInstances(vs, inFile)
 	if err := errors.Join(host.completeForge(), host.completeLedger(), host.completeWarrants(env, inCI), host.completeMCP(env, inCI && env.Cora())); err != nil {
 		return Host{}, err
 	}
-	return host, nil
+	return host.On(host.Forge()), nil
 }
 
 // readFlags applies the flags that are the host's settings, and returns all that are in PR-Agent's words.

@@ -9,7 +9,7 @@ import (
 )
 
 // theirHostKeys are PR-Agent's names for the host's settings.
-var theirHostKeys = []alias{
+var theirHostKeys = append([]alias{
 	{"config.model", "model"},
 	{"config.fallback_models", "fallback_models"},
 	{"config.model_weak", "weak_model"},
@@ -28,7 +28,7 @@ var theirHostKeys = []alias{
 	{"skills.max_skills_tokens", "skill_tokens"},
 	{artifactPath, "artifact_path"},
 	{"artifacts.artifact_instructions", "artifact_instructions"},
-}
+}, theirInstanceKeys...)
 
 const (
 	skillPaths   = "skills.paths"
@@ -86,7 +86,8 @@ func (e Env) theirs() theirs {
 func (t theirs) present() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(t)), func(key string) bool {
 		_, listed := alreadySo[key]
-		return listed || isTheirOption(key) || isTheirHostKey(key) || onlyTheirSection.MatchString(key)
+		ofInstance := slices.ContainsFunc(theirInstanceKeys, func(a alias) bool { return a.variable == key })
+		return listed || isTheirOption(key) || isTheirHostKey(key) && !ofInstance || onlyTheirSection.MatchString(key)
 	})
 }
 

@@ -12,7 +12,8 @@ import (
 )
 
 // fromFiles are the settings that may be given as the name of a file, under their key and fileSuffix.
-var fromFiles = []string{"webhook_secret", "app_key", "github_token", "model_key", "admin_token", "state_key", "database"}
+var fromFiles = append([]string{"webhook_secret", "app_key", "github_token", "model_key", "admin_token", "state_key", "database"},
+	ofInstances(func(k instanceKind) []string { return []string{k.key("token"), k.key("webhook_secret")} })...)
 
 const fileSuffix = "_file"
 

@@ -51,7 +51,7 @@ const loopback = "127.0.0.1"
 var serverSettings = []setting{
 	{key: "listen", fallback: loopback + ":3000", set: store(parseListen, func(h *Host) *string { return &h.Server.Listen })},
 	{key: "database", set: (*Host).setDatabase},
-	{key: "allowed_owners", set: store(parseOwners, func(h *Host) *Owners { return &h.Server.Owners })},
+	{key: "allowed_owners", set: store(parseOwners, func(h *Host) *accounts { return &h.owners })},
 	{key: "webhook_secret", secret: true, set: store(asText, func(h *Host) *string { return &h.Server.WebhookSecret })},
 	{key: "webhook_grace", fallback: "1h", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.WebhookGrace })},
 	{key: "admin_token", secret: true, set: store(parseAdminToken, func(h *Host) *string { return &h.Server.AdminToken })},
@@ -95,14 +95,14 @@ func parseListen(text string) (string, error) {
 
 var ownerPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A\w[\w.-]{0,99}\z`) })
 
-func parseOwners(text string) (Owners, error) {
-	owners, _ := parseLogins(text)
+func parseOwners(text string) (accounts, error) {
+	owners, err := parseAccounts(text)
 	for _, owner := range owners {
-		if owner != "*" && !ownerPattern().MatchString(owner) {
-			return nil, fmt.Errorf("%.60q is no account's name; list users and organisations, such as octo-org, or write * for all", owner)
+		if owner.name != "*" && !ownerPattern().MatchString(owner.name) {
+			return nil, fmt.Errorf("%.60q is no account's name; list users and organisations, such as octo-org, or write * for all", owner.name)
 		}
 	}
-	return owners, nil
+	return owners, err
 }
 
 func parseAdminToken(text string) (string, error) {

@@ -43,7 +43,7 @@ func parseKey(text string) (string, error) {
 	return text, nil
 }
 
-var hostSettings = slices.Concat(reviewSettings, depthSettings, commandSettings, forgeSettings, warrantSettings, mcpSettings, ledgerSettings, serverSettings, fileSettings)
+var hostSettings = slices.Concat(reviewSettings, depthSettings, commandSettings, forgeSettings, instanceSettings, warrantSettings, mcpSettings, ledgerSettings, serverSettings, fileSettings)
 
 var reviewSettings = []setting{
 	{key: "model", set: store(asText, func(h *Host) *string { return &h.Model.Name })},

@@ -101,6 +101,11 @@ func LoadWarrantEnv(env Env) (WarrantEnv, error) {
 // Secrets lists the credentials in the environment, whichever settings come to use them.
 func (e Env) Secrets() (secrets []string) {
 	names := []string{coraKey, "CORA_GH_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"}
+	for _, a := range instanceAliases {
+		if strings.HasSuffix(a.variable, "_TOKEN") {
+			names = append(names, a.variable)
+		}
+	}
 	for _, v := range vendors {
 		names = append(names, v.keyVariable())
 	}
