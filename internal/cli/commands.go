@@ -29,7 +29,7 @@ Exit status: 0 done; 1 a finding at or above --fail-on; 2 wrong usage or setting
   assay review https://github.com/OWNER/REPO/pull/12 --publish
   ASSAY_MODEL=qwen3-coder ASSAY_MODEL_URL=http://localhost:11434/v1 assay review`,
 	})
-	addChoice(review, &opts.format, "format", "text, json, markdown, sarif or rdjsonl", render.Formats()...)
+	addChoice(review, &opts.format, "format", "text, json, markdown, sarif, rdjsonl or codequality", render.Formats()...)
 	review.Flags().BoolVarP(&opts.order.Incremental, "incremental", "i", false, "with --publish, also post what was read since the last review")
 	return review
 }

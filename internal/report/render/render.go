@@ -19,6 +19,8 @@ const (
 	Markdown Format = "markdown"
 	SARIF    Format = "sarif"
 	RDJSONL  Format = "rdjsonl"
+	// CodeQuality is GitLab's.
+	CodeQuality Format = "codequality"
 )
 
 // Options are what a format may need to know beyond the report.
@@ -40,6 +42,7 @@ var formats = []struct {
 	{Markdown, renderMarkdown},
 	{SARIF, renderSARIF},
 	{RDJSONL, renderRDJSONL},
+	{CodeQuality, renderCodeQuality},
 }
 
 // Formats lists every format, the default first.
