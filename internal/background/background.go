@@ -16,6 +16,7 @@ import (
 // Reader is the part of a [forge.Reader] that is used here.
 type Reader interface {
 	forge.BackgroundReader
+	Traits() forge.Traits
 	Remote() forge.Remote
 	Permission(ctx context.Context, login string) (forge.Permission, error)
 }

@@ -20,7 +20,7 @@ const (
 )
 
 func (g *gathering) comments(ctx context.Context, pr forge.PullRequest) {
-	posts, err := g.reader.Conversation(ctx, pr.Number)
+	posts, err := g.reader.Conversation(ctx, pr.Number, false)
 	if err != nil {
 		g.lacks("maintainers' comments", err)
 		return

@@ -66,7 +66,7 @@ func (i *Issues) fetch(ctx context.Context, number int) (Thread, error) {
 	if err != nil || issue.Comments == 0 {
 		return Thread{Issue: issue}, err
 	}
-	posts, err := i.reader.Conversation(ctx, number)
+	posts, err := i.reader.Conversation(ctx, number, true)
 	if err != nil {
 		return Thread{}, err
 	}

@@ -22,7 +22,9 @@ const (
 )
 
 func (g *gathering) linkedIssues(ctx context.Context, pr forge.PullRequest) {
-	numbers := slices.DeleteFunc(links(pr.Title+"\n"+pr.Description, homeOf(g.reader)), func(n int) bool { return n == pr.Number })
+	numbers := slices.DeleteFunc(links(pr.Title+"\n"+pr.Description, homeOf(g.reader)), func(n int) bool {
+		return n == pr.Number && !g.reader.Traits().NumbersApart
+	})
 	found := 0
 	for _, number := range numbers[:min(len(numbers), maxLinksTried)] {
 		issue, err := g.reader.Issue(ctx, number)
@@ -52,7 +54,7 @@ var (
 	unlinked = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s)<!--.*?(?:-->|$)|```.*?(?:```|$)|`[^`\n]*`") })
 	link     = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(?:^|[^\w/&#.-])(?P<closes>(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+)?` +
-			`(?:(?P<name>[\w.-]+/[\w.-]+)?#|GH-|https?://(?P<page>\S+?)/issues/)(?P<number>[1-9]\d{0,8})\b`)
+			`(?:(?P<name>[\w.-]+/[\w.-]+)?#|GH-|https?://(?P<page>\S+?)(?:/-)?/issues/)(?P<number>[1-9]\d{0,8})\b`)
 	})
 )
 

@@ -12,8 +12,8 @@ var ErrNoIssue = errors.New("this repository has no such issue")
 type BackgroundReader interface {
 	// Issue never gives another repository's, even when it was moved there.
 	Issue(ctx context.Context, number int) (Issue, error)
-	// Conversation lists everyone's comments on an issue or a pull request, oldest first.
-	Conversation(ctx context.Context, number int) ([]Post, error)
+	// Conversation lists everyone's comments on a pull request, or else on an issue, oldest first.
+	Conversation(ctx context.Context, number int, ofIssue bool) ([]Post, error)
 	// CheckRuns lists the newest run of each name on a commit, by name.
 	CheckRuns(ctx context.Context, commit string) ([]CheckRun, error)
 	// JobLog is a run's log as plain text, up to its last error.

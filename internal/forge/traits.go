@@ -9,6 +9,8 @@ type Traits struct {
 	Suggestions Suggestions
 	// Resolves is set when a thread can be resolved, and RequestsChanges when a review can ask for changes.
 	Resolves, RequestsChanges bool
+	// NumbersApart is set where an issue and a pull request can have one number, so the second is written "!7".
+	NumbersApart bool
 }
 
 // Suggestions is how a comment offers code that can be committed with a click.

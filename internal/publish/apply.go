@@ -183,7 +183,7 @@ func committed(branch, id string) []safetext.Inline {
 
 func (p *Publisher) draft(ctx context.Context, a Approval, source forge.Branch, branch string) (done []safetext.Inline, err error) {
 	draft := forge.Draft{Source: branch, Target: source.Name, Title: subject(a.Offer), Body: safetext.Join(
-		safetext.Paragraph(safetext.Text("A model wrote this patch for "), safetext.Number(p.Number), safetext.Text(", and "), safetext.Code(a.By),
+		safetext.Paragraph(safetext.Text("A model wrote this patch for "), p.reference(p.Number), safetext.Text(", and "), safetext.Code(a.By),
 			safetext.Text(" approved it as "), safetext.Code(a.ID), safetext.Text(".")),
 		safetext.Prose(a.Patch.Body), safetext.Prose(doubt(a.Patch)),
 	)}
@@ -211,5 +211,9 @@ func (p *Publisher) draft(ctx context.Context, a Approval, source forge.Branch, 
 	} else if err != nil {
 		p.Warn(err.Error())
 	}
-	return []safetext.Inline{safetext.Text("Assay opened it as the draft "), safetext.Number(number), safetext.Text(".")}, p.recordErr
+	return []safetext.Inline{safetext.Text("Assay opened it as the draft "), p.reference(number), safetext.Text(".")}, p.recordErr
+}
+
+func (p *Publisher) reference(number int) safetext.Inline {
+	return safetext.Number(number, p.Forge.Traits().NumbersApart)
 }

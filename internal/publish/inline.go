@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -22,6 +23,7 @@ const findingMarker = "assay:finding"
 var (
 	findingsPreface    = safetext.Trusted("Assay's summary comment has the verdict and every finding.")
 	suggestionsPreface = safetext.Trusted("These suggestions can be committed as they stand.")
+	diffsPreface       = safetext.Trusted("This forge cannot commit a suggestion, so each is a diff to make by hand.")
 )
 
 // Inline is a comment on the diff.
@@ -53,7 +55,7 @@ func inlineComments(findings []report.Finding, change *diff.Change) []Inline {
 }
 
 // suggestionComments posts no suggestion on fewer lines than it replaces.
-func suggestionComments(suggestions []report.Finding, change *diff.Change) (comments []Inline) {
+func suggestionComments(suggestions []report.Finding, change *diff.Change, style forge.Suggestions) (comments []Inline) {
 	files := commentable(change)
 	for _, f := range suggestions {
 		if files[f.Path] == nil || f.Replacement == nil {
@@ -62,7 +64,7 @@ func suggestionComments(suggestions []report.Finding, change *diff.Change) (comm
 		if comment, code := anchor(f, files[f.Path]); code != nil && !comment.Removed && comment.Line == f.Line && comment.EndLine == f.EndLine {
 			digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", f.Path, code, *f.Replacement))
 			marker := safetext.Marker(findingMarker, digest[:12])
-			comment.Body = safetext.Join(marker, render.Suggestion(f))
+			comment.Body = safetext.Join(marker, render.Suggestion(f, style))
 			comments = append(comments, Inline{InlineComment: comment, Marker: marker})
 		}
 	}
@@ -73,7 +75,7 @@ func commentable(change *diff.Change) map[string]*diff.File {
 	files := map[string]*diff.File{}
 	for _, file := range change.Files {
 		// A forge shows no lines for a file with a NUL byte, and knows no masked path.
-		if !file.HadNUL && !strings.Contains(file.Path, secret.Placeholder) {
+		if !file.HadNUL && !strings.Contains(file.OldPath+"\n"+file.Path, secret.Placeholder) {
 			files[file.Path] = file
 		}
 	}
@@ -82,7 +84,7 @@ func commentable(change *diff.Change) map[string]*diff.File {
 
 // anchor finds the part of a finding that lies in one hunk, and that part's text.
 func anchor(f report.Finding, file *diff.File) (comment forge.InlineComment, code []string) {
-	comment = forge.InlineComment{Path: f.Path, Removed: f.Side == report.Base}
+	comment = forge.InlineComment{Path: f.Path, OldPath: cmp.Or(file.OldPath, f.Path), Removed: f.Side == report.Base}
 	for _, hunk := range file.Hunks {
 		for _, line := range hunk.Lines {
 			number := line.New
@@ -94,6 +96,9 @@ func anchor(f report.Finding, file *diff.File) (comment forge.InlineComment, cod
 			}
 			if comment.EndLine = number; code == nil {
 				comment.Line = number
+			}
+			if !comment.Removed {
+				comment.OldEndLine = line.Old
 			}
 			code = append(code, strings.TrimSpace(line.Text))
 		}
@@ -111,43 +116,52 @@ func (p *Publisher) earlierInline(ctx context.Context) ([]forge.Comment, error) 
 	return p.Forge.OwnInlineComments(ctx, p.Number, safetext.MarkerStart(findingMarker))
 }
 
-// postInline posts, as one review, the comments that no earlier run has posted.
-func (p *Publisher) postInline(ctx context.Context, comments []Inline, review forge.Review, threads []forge.Thread) error {
+// postInline posts, as one review, the comments that no earlier run has posted. It returns those that the forge refused.
+func (p *Publisher) postInline(ctx context.Context, comments []Inline, review forge.Review, threads []forge.Thread) (refused []Inline, err error) {
 	posted, err := p.postedBodies(ctx, threads)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	comments = slices.DeleteFunc(slices.Clone(comments), func(c Inline) bool { return slices.ContainsFunc(posted, c.postedAs) })
+	if len(comments) == 0 {
+		return nil, nil
 	}
 	review.Commit = p.Grant.Head()
 	for _, comment := range comments {
-		if !slices.ContainsFunc(posted, comment.postedAs) {
-			review.Comments = append(review.Comments, comment.InlineComment)
-		}
+		review.Comments = append(review.Comments, comment.InlineComment)
 	}
-	if len(review.Comments) == 0 {
-		return nil
-	}
-	return p.write(inlineAction, fmt.Sprintf("a review of %d", len(review.Comments)), review.Body, func() error {
+	err = p.write(inlineAction, fmt.Sprintf("a review of %d", len(comments)), review.Body, func() error {
 		return p.writer.CreateReview(ctx, p.Number, review)
 	})
+	if !errors.Is(err, forge.ErrRejected) {
+		return nil, err
+	}
+	partly, isPartial := errors.AsType[*forge.PartlyPostedError](err)
+	for i, comment := range comments {
+		if !isPartial || slices.Contains(partly.Refused, i) {
+			refused = append(refused, comment)
+		}
+	}
+	p.Warn(fmt.Sprintf("%d of %d inline comments were refused, so their text is on the conversation only: %v", len(refused), len(comments), err))
+	return refused, p.recordErr
 }
 
 // postFindings loses nothing when the forge's diff differs from git's, as the summary has it all.
 func (p *Publisher) postFindings(ctx context.Context, plan Plan, threads []forge.Thread) error {
-	err := p.postInline(ctx, plan.Inline, forge.Review{RequestChanges: plan.RequestChanges, Body: findingsPreface}, threads)
-	if errors.Is(err, forge.ErrRejected) {
-		p.Warn("the inline comments were refused, so the findings are in the summary only: " + err.Error())
-		return p.recordErr
-	}
+	_, err := p.postInline(ctx, plan.Inline, forge.Review{RequestChanges: plan.RequestChanges, Body: findingsPreface}, threads)
 	return err
 }
 
 // postSuggestions falls back on the conversation, since no other comment holds their text.
-func (p *Publisher) postSuggestions(ctx context.Context, suggestions []Inline) error {
-	err := p.postInline(ctx, suggestions, forge.Review{Body: suggestionsPreface}, nil)
-	if !errors.Is(err, forge.ErrRejected) {
+func (p *Publisher) postSuggestions(ctx context.Context, all []Inline) error {
+	preface := suggestionsPreface
+	if p.Forge.Traits().Suggestions == forge.NoSuggestions {
+		preface = diffsPreface
+	}
+	suggestions, err := p.postInline(ctx, all, forge.Review{Body: preface}, nil)
+	if err != nil || len(suggestions) == 0 {
 		return err
 	}
-	p.Warn("the suggestions were refused on the diff: " + err.Error())
 	text := safetext.Trusted("The forge refused these suggestions on the diff, so they must be made by hand.")
 	for i, s := range suggestions {
 		more := safetext.Join(text, safetext.Heading(4, safetext.Code(fmt.Sprintf("%s:%d-%d", s.Path, s.Line, s.EndLine))), s.Body)

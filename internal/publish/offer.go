@@ -96,7 +96,7 @@ func (p Planner) Offer(ctx context.Context, r *report.Report, at Venue) (offer O
 
 // suggest leaves every edit for approval, unless all that are inside the diff can be placed.
 func (p Planner) suggest(checked patch.Checked, proposed report.Patch, change *diff.Change) ([]Inline, []report.Edit) {
-	if !p.Decision.Grant.Allows(trust.Inline) || change == nil {
+	if !p.Decision.Grant.Allows(trust.Inline) || change == nil || p.Traits.Suggestions == forge.NoSuggestions {
 		return nil, checked.Edits
 	}
 	suggestions, rest := checked.Split(change, p.Style.MaxInline)
@@ -108,7 +108,7 @@ func (p Planner) suggest(checked patch.Checked, proposed report.Patch, change *d
 		}
 		f.Body += "\n\n" + doubt(proposed)
 	}
-	if inline := suggestionComments(suggestions, change); len(inline) == len(suggestions) {
+	if inline := suggestionComments(suggestions, change, p.Traits.Suggestions); len(inline) == len(suggestions) {
 		return inline, rest
 	}
 	return nil, checked.Edits

@@ -47,6 +47,7 @@ type Planner struct {
 	Style    config.Publishing
 	Decision trust.Decision
 	Commands config.Commands
+	Traits   forge.Traits
 }
 
 var conclusions = map[report.Verdict]forge.Conclusion{report.Pass: forge.Success, report.Minor: forge.Neutral}
@@ -80,10 +81,25 @@ func (p Planner) Review(r *report.Report, change *diff.Change) Plan {
 		// The cap comes before earlier comments are left out, or each rerun would post the next batch.
 		plan.Inline = inlineComments(r.Findings, change)
 		plan.Inline = plan.Inline[:min(len(plan.Inline), p.Style.MaxInline)]
-		plan.RequestChanges = p.Style.RequestChanges && r.Verdict == report.Changes && p.Decision.OverriddenBy == ""
+		plan.RequestChanges = p.wantsChanges(r) && p.Traits.RequestsChanges
 	}
 	plan.RemoveAutomerge = grant.Allows(trust.RemoveAutomerge) && r.HasFinding(report.Blocker)
 	return plan
+}
+
+func (p Planner) wantsChanges(r *report.Report) bool {
+	return p.Style.RequestChanges && p.Decision.Grant.Allows(trust.Inline) && r.Verdict == report.Changes && p.Decision.OverriddenBy == ""
+}
+
+// Substitutes says what a review's plan does in place of what the forge cannot. closed holds the findings that have just been closed.
+func (p Planner) Substitutes(r *report.Report, closed []string) (notes []string) {
+	if p.wantsChanges(r) && !p.Traits.RequestsChanges {
+		notes = append(notes, "Assay cannot request changes on "+p.Traits.Name+", so the verdict is in the check and this comment")
+	}
+	if len(closed) > 0 && p.Decision.Grant.Allows(trust.Resolve) && !p.Traits.Resolves {
+		notes = append(notes, "Assay cannot resolve threads on "+p.Traits.Name+", so closed findings are listed here and their threads stay open")
+	}
+	return notes
 }
 
 // Denial plans a cancelled check, and turns the sticky comment into its explanation.

@@ -75,7 +75,7 @@ func TestAPlanKeepsWithinItsGrantAndTheCap(t *testing.T) {
 		"remove label, write summary, conclude check":                                                untrusted,
 		"conclude check": queued,
 	} {
-		plan := Planner{Style: style, Decision: d}.Review(r, twoHunks(t))
+		plan := Planner{Style: style, Decision: d, Traits: forge.Traits{RequestsChanges: true}}.Review(r, twoHunks(t))
 		var got []string
 		for _, write := range plan.writes() {
 			if got = append(got, write.Action); write.Action == inlineAction.name {

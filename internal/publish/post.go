@@ -39,7 +39,7 @@ type Origin struct {
 func (p Planner) Post(name slash.Name, wanted command.Post, change *diff.Change, origin Origin) Post {
 	post := Post{Post: wanted, Name: name, Origin: origin}
 	if change != nil {
-		post.Inline = suggestionComments(wanted.Suggestions, change)
+		post.Inline = suggestionComments(wanted.Suggestions, change, p.Traits.Suggestions)
 		post.Inline = post.Inline[:min(len(post.Inline), p.Style.MaxInline)]
 	}
 	return post

@@ -81,7 +81,7 @@ func (p *Publisher) Begin(ctx context.Context) error {
 	defer cancel()
 	return p.write(startAction, p.Style.CheckName, safetext.Markdown{}, func() (err error) {
 		p.check, err = p.writer.StartCheck(ctx, p.started)
-		if p.running = err == nil; errors.Is(err, forge.ErrForbidden) {
+		if p.running = err == nil; errors.Is(err, forge.ErrForbidden) || errors.Is(err, errors.ErrUnsupported) {
 			p.forgetCheck()
 		}
 		return err

@@ -27,6 +27,8 @@ func (l *ledger) note(write string) error { l.writes = append(l.writes, write); 
 
 func (l *ledger) React(context.Context, int, forge.CommentID, bool) error { return l.note("react") }
 
+func (l *ledger) Traits() forge.Traits { return forge.Traits{} }
+
 func (l *ledger) Writer() forge.Writer { return l }
 
 func (l *ledger) ResolveThreads(context.Context, int, []forge.ThreadID) error { return nil }

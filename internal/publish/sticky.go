@@ -73,6 +73,7 @@ func (p *Publisher) putSummary(ctx context.Context, a action, text safetext.Mark
 // putFinalSummary also sets what the next run learns from this one.
 func (p *Publisher) putFinalSummary(ctx context.Context, text safetext.Markdown, last state.Review) error {
 	next := &p.Sticky.State
+	last.Unchecked = last.Head != "" && !p.running
 	next.Last, p.reserved = last, false
 	switch {
 	case p.Grant.Allows(trust.Spend):

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,10 +17,12 @@ type accounts struct {
 	warn    func(string)
 	outages *outages
 	known   map[string]forge.Permission
+	// right is one that a lookup needed, and the credential lacks.
+	right string
 }
 
 func newAccounts(reader forge.Reader, gate trust.Policy, warn func(string), outages *outages) *accounts {
-	return &accounts{reader, gate, warn, outages, map[string]forge.Permission{}}
+	return &accounts{reader: reader, gate: gate, warn: warn, outages: outages, known: map[string]forge.Permission{}}
 }
 
 // enough skips the lookup for an account that the policy trusts without it.
@@ -36,11 +39,22 @@ func (a *accounts) exact(ctx context.Context, user forge.User) trust.Account {
 		if err != nil {
 			permission = forge.UnknownPermission
 			a.outages.note(err)
+			if lack, ok := errors.AsType[*forge.RightError](err); ok {
+				a.right = lack.Right
+			}
 			a.warn(fmt.Sprintf("the permission of %s could not be looked up: %v", user.Login, err))
 		}
 		a.known[user.Login] = permission
 	}
 	return trust.Account{User: user, Permission: a.known[user.Login]}
+}
+
+// lacking tells a maintainer why everyone looks like a stranger, if a missing right is the cause.
+func (a *accounts) lacking() []string {
+	if a.right == "" {
+		return nil
+	}
+	return []string{"Assay cannot read who has write permission here; grant its account " + a.right}
 }
 
 // labelReader finds who applied a label, and reads the history once.

@@ -50,7 +50,7 @@ func (r *pullRequestRun) offerPatches(ctx context.Context, result Result, plan p
 		err := r.open(ctx).err
 		if err == nil {
 			venue := publish.Venue{PullRequest: r.pr, Guard: r.guard(ctx), Change: change, Key: r.key, SkipCI: skipCI}
-			planned, err = publish.Planner{Style: r.Host.Publishing, Decision: r.decision}.Offer(ctx, made, venue)
+			planned, err = r.planner().Offer(ctx, made, venue)
 		}
 		if err != nil {
 			r.Warn("a patch was not offered: " + r.redactor(ctx)(err.Error()))
@@ -118,7 +118,7 @@ func (r *pullRequestRun) apply(ctx context.Context) (Result, error) {
 	if err := r.recordDecision(); err != nil {
 		return Result{}, err
 	}
-	return r.publish(ctx, Result{Report: r.denial()}, publish.Planner{Style: r.Host.Publishing, Decision: r.decision}.Reply())
+	return r.publish(ctx, Result{Report: r.denial()}, r.planner().Reply())
 }
 
 // patchSource is a run's [publish.Repository].

@@ -36,7 +36,7 @@ func (r *pullRequestRun) readSticky(ctx context.Context) (err error) {
 // confirmEarlier forgets a review whose run failed before its check had the verdict,
 // so that running the job again finishes the work.
 func (r *pullRequestRun) confirmEarlier(ctx context.Context) error {
-	if r.outcomeUncapped() != trust.Ignore {
+	if r.outcomeUncapped() != trust.Ignore || r.sticky.State.Last.Unchecked && r.facts.Earlier.Reviewed {
 		return nil
 	}
 	style := r.Host.Publishing

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"assay/internal/forge"
 	"assay/internal/slash"
@@ -98,7 +99,8 @@ func (r *pullRequestRun) gatherCommand(ctx context.Context, people *accounts) er
 		f.Accepting, f.Command.Commit = true, command.Commit
 	}
 	if f.Requester.Permission == forge.UnknownPermission && !r.Host.Gate.Heeds(f.Requester) {
-		return errors.New("the requester's permission could not be looked up, so the command was not carried out; run the job again")
+		remedy := append(people.lacking(), "run the job again")
+		return errors.New("the requester's permission could not be looked up, so the command was not carried out; " + strings.Join(remedy, ", then "))
 	}
 	return nil
 }

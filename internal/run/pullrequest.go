@@ -136,6 +136,7 @@ func (r *pullRequestRun) through(ctx context.Context) (Result, error) {
 	if r.decision = r.decide(ctx); r.decision.Grant.Allows(trust.Accept) {
 		r.sticky.State.Accepted = r.proposed
 	}
+	r.decision.Warnings = append(r.decision.Warnings, r.people.lacking()...)
 	if err := r.refuseOtherPlan(); err != nil {
 		return Result{}, err
 	}
@@ -168,11 +169,17 @@ func (r *pullRequestRun) begin(ctx context.Context) error {
 		return r.publisher.Acknowledge(ctx, r.Event)
 	}
 	err := r.publisher.Begin(ctx)
-	if (r.Terminal || r.Host.Warrants.Only || r.checkOptional) && errors.Is(err, forge.ErrForbidden) {
-		r.decision.Warnings = append(r.decision.Warnings, "this token cannot set a check, so the verdict is in the comment alone")
-		return nil
+	var why string
+	switch {
+	case errors.Is(err, errors.ErrUnsupported):
+		why = r.Masker.Mask(err.Error())
+	case errors.Is(err, forge.ErrForbidden) && (r.Terminal || r.Host.Warrants.Only || r.checkOptional):
+		why = "this token cannot set a check"
+	default:
+		return err
 	}
-	return err
+	r.decision.Warnings = append(r.decision.Warnings, why+", so the verdict is in the comment alone")
+	return nil
 }
 
 func (r *pullRequestRun) newPublisher(ctx context.Context) *publish.Publisher {
@@ -187,8 +194,12 @@ func (r *pullRequestRun) newPublisher(ctx context.Context) *publish.Publisher {
 	return publish.New(opts)
 }
 
+func (r *pullRequestRun) planner() publish.Planner {
+	return publish.Planner{Style: r.Host.Publishing, Decision: r.decision, Traits: r.forge.Traits()}
+}
+
 func (r *pullRequestRun) carryOut(ctx context.Context) (Result, publish.Plan, error) {
-	planner := publish.Planner{Style: r.Host.Publishing, Decision: r.decision}
+	planner := r.planner()
 	switch {
 	case r.decision.Outcome == trust.Reply:
 		return Result{Report: r.denial()}, planner.Reply(), nil
@@ -210,6 +221,9 @@ func (r *pullRequestRun) carryOut(ctx context.Context) (Result, publish.Plan, er
 func (r *pullRequestRun) plan(ctx context.Context, planner publish.Planner, result Result) (plan publish.Plan) {
 	if result.Report != nil {
 		planner.Commands = result.Settings.Commands
+		for _, note := range planner.Substitutes(result.Report, r.followed.Closed) {
+			result.Report.Note(note)
+		}
 		plan = planner.Review(result.Report, result.change)
 		if r.orders[0].Incremental && r.decision.Grant.Allows(trust.Post) {
 			plan.Posts = append(plan.Posts, planner.Increment(result.Report, publish.Origin{Occasion: r.occasion()}))

@@ -37,9 +37,14 @@ func Code(text string) Inline {
 	return Inline{[]span{{text: Reveal(lineBreaks.Replace(Clip(text, maxInline))), code: true}}}
 }
 
-// Number is a live reference to a pull request that Assay itself opened.
-func Number(n int) Inline {
-	return Inline{[]span{{text: "#" + strconv.Itoa(n), reference: true}}}
+// Number is a live reference to a pull request that Assay itself opened. apart is for a
+// forge that numbers those apart from its issues.
+func Number(n int, apart bool) Inline {
+	sign := "#"
+	if apart {
+		sign = "!"
+	}
+	return Inline{[]span{{text: sign + strconv.Itoa(n), reference: true}}}
 }
 
 // Strong sets its parts in bold.

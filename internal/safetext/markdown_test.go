@@ -98,9 +98,10 @@ func TestVerbatim(t *testing.T) {
 
 func TestNumberStandsAlone(t *testing.T) {
 	for want, line := range map[string]Markdown{
-		"Opened #12.":     Paragraph(Text("Opened "), Number(12), Text(".")),
-		"org/repo #12 3":  Paragraph(Text("org/repo"), Number(12), Text("3")),
-		"(#12) and `#13`": Paragraph(Text("("), Number(12), Text(") and #13")),
+		"Opened !12.":     Paragraph(Text("Opened "), Number(12, true), Text(".")),
+		"Opened #12.":     Paragraph(Text("Opened "), Number(12, false), Text(".")),
+		"org/repo #12 3":  Paragraph(Text("org/repo"), Number(12, false), Text("3")),
+		"(#12) and `#13`": Paragraph(Text("("), Number(12, false), Text(") and #13")),
 	} {
 		if line.String() != want {
 			t.Errorf("got %q, want %q", line, want)

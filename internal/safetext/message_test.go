@@ -28,7 +28,7 @@ func TestNothingInADescriptionOrATitleActsInACommitMessage(t *testing.T) {
 		for cut := 0; cut < len(text); cut += 3 {
 			bodies := pieces(text[:cut], text[cut:])
 			bodies["chart"] = Flowchart([]Arrow{{text, text[:cut], text}}, false)
-			bodies["number"] = Paragraph(Text("Fixes "), Number(1))
+			bodies["number"] = Paragraph(Text("Fixes "), Number(1, false))
 			for _, body := range bodies {
 				written = append(written, frame.Fill([]Markdown{body}).String())
 			}

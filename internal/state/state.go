@@ -39,6 +39,8 @@ type Review struct {
 	Complete bool   `json:"complete"`
 	// Approved is the time of the newest approval that the review knew of.
 	Approved time.Time `json:"at,omitzero"`
+	// Unchecked is set when no check could be set, so that the comment alone has the verdict.
+	Unchecked bool `json:"unchecked,omitzero"`
 }
 
 // Run is a run that called a model, or was about to.

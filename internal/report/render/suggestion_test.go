@@ -9,6 +9,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 
+	"assay/internal/forge"
 	"assay/internal/report"
 )
 
@@ -20,7 +21,7 @@ func TestASuggestionBlockHoldsExactlyTheReplacement(t *testing.T) {
 		for range random.IntN(8) {
 			code += pieces[random.IntN(len(pieces))]
 		}
-		source := []byte(Suggestion(report.Finding{Title: "T", Body: "- item", Replacement: &code}).String() + "\n")
+		source := []byte(Suggestion(report.Finding{Title: "T", Body: "- item", Replacement: &code}, forge.OnTheRange).String() + "\n")
 		block, ok := goldmark.DefaultParser().Parse(text.NewReader(source)).LastChild().(*ast.FencedCodeBlock)
 		if !ok || string(block.Language(source)) != "suggestion" || strings.Contains(string(source), "\n/") ||
 			strings.TrimSuffix(string(block.Lines().Value(source)), "\n") != code {
