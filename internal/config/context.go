@@ -19,7 +19,7 @@ var commandSettings = []setting{
 	{key: "settings_repo", set: store(parseSettingsRepo, func(h *Host) *string { return &h.settingsRepo })},
 	{key: "skill_paths", set: store(parseLabels, func(h *Host) *[]string { return &h.Context.SkillPaths })},
 	{key: "skill_tokens", fallback: "8000", set: store(between(1, 1_000_000), func(h *Host) *int { return &h.Context.SkillTokens })},
-	{key: "sibling_repos", set: store(asList, func(h *Host) *[]string { return &h.Context.Siblings })},
+	{key: "sibling_repos", set: store(parseAccounts, func(h *Host) *accounts { return &h.siblings })},
 	{key: "sibling_files", fallback: "5", set: store(between(0, 20), func(h *Host) *int { return &h.Context.SiblingFiles })},
 	{key: "artifact_path", set: store(asText, func(h *Host) *string { return &h.Context.Artifact })},
 	{key: "artifact_instructions", set: store(asText, func(h *Host) *string { return &h.Context.ArtifactInstructions })},

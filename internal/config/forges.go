@@ -32,7 +32,8 @@ func (f ForgeName) Qualify(name string) string {
 
 // On gives the host as it stands for a run on one forge: its lists hold that forge's accounts alone.
 func (h Host) On(forge ForgeName) Host {
-	h.forge, h.Gate.Logins, h.Server.Owners = forge, h.authors.on(forge), h.owners.on(forge)
+	h.forge = forge
+	h.Gate.Logins, h.Server.Owners, h.Context.Siblings = h.authors.on(forge), h.owners.on(forge), h.siblings.on(forge)
 	return h
 }
 
@@ -101,7 +102,7 @@ func (h Host) HoldsSecrets() bool {
 	return h.Model.Key != "" || h.GitHub.AppKey != "" || h.GitHub.AppToken != ""
 }
 
-// account is an entry in a list of accounts. Without a forge, it is on whichever the run is on.
+// account is an entry in a list of accounts or their repositories. Without a forge, it is on whichever the run is on.
 type account struct {
 	forge ForgeName
 	name  string

@@ -51,9 +51,9 @@ type Host struct {
 	// Warnings are about settings that were given and have no effect.
 	Warnings []string
 
-	// forge is the one that the run is on. authors and owners are the accounts of all forges.
-	forge           ForgeName
-	authors, owners accounts
+	// forge is the one that the run is on. authors, owners and siblings are those of all forges.
+	forge                     ForgeName
+	authors, owners, siblings accounts
 
 	values       map[string]value
 	files        map[string]secretFile

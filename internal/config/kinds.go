@@ -190,7 +190,10 @@ var siblingList = kind[[]SiblingFile]{
 	},
 }
 
-var repoName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A[\w-][\w.-]{0,99}/[\w.-]{1,100}\z`) })
+// repoName allows for groups within groups.
+var repoName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A(?:[\w-][\w.-]*/){1,21}[\w.-]+\z`) })
+
+const maxRepoBytes = 255
 
 func siblingFiles(tables []table, repoKey, pathKey string) (files []SiblingFile, err error) {
 	if len(tables) > maxSiblings {
@@ -201,7 +204,7 @@ func siblingFiles(tables []table, repoKey, pathKey string) (files []SiblingFile,
 		if err := t.texts(map[string]*string{repoKey: &file.Repo, pathKey: &file.Path}, repoKey, pathKey); err != nil {
 			return nil, err
 		}
-		if !repoName().MatchString(file.Repo) {
+		if len(file.Repo) > maxRepoBytes || !repoName().MatchString(file.Repo) {
 			return nil, fmt.Errorf("%s: %.60q is not a repository such as owner/name", repoKey, file.Repo)
 		}
 		if file.Path, err = repoPath(file.Path); err != nil {

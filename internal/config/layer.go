@@ -18,6 +18,7 @@ type layer struct {
 
 	// idle and hostOnly are keys that have no effect, and faults are sentences about values.
 	idle, hostOnly, faults []string
+	forgeChoices           []forgeChoice
 }
 
 func (l layer) isTheirs() bool { return l.theirs }

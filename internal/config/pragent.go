@@ -146,6 +146,9 @@ var alreadySo = map[string]string{
 func (f field) isAlreadySo() bool {
 	want, listed := alreadySo[f.key]
 	text, err := f.text()
+	if f.key == "config.git_provider" { // The address, the runner or the route tells the forge.
+		return slices.Contains(forgeNames, ForgeName(strings.ToLower(text)))
+	}
 	return listed && err == nil && strings.EqualFold(text, want)
 }
 
@@ -190,7 +193,7 @@ func (p *prAgentFile) read(f field) {
 	case isTheirHostKey(f.key):
 		p.hostOnly = append(p.hostOnly, f.key)
 	default:
-		p.idle = append(p.idle, cmp.Or(f.key, `""`))
+		p.leaveIdle(choice{f, p.source}, cmp.Or(f.key, `""`))
 	}
 	if err != nil {
 		p.faults = append(p.faults, fmt.Sprintf("%s has no effect (%v)", f.key, err))

@@ -153,7 +153,7 @@ func (t theirs) layer(source string) (l layer, err error) {
 		case isTheirHostKey(key):
 			_, err = g.hostText()
 		case !g.isAlreadySo():
-			l.idle = append(l.idle, g.source)
+			l.leaveIdle(g, g.source)
 		}
 		if err != nil {
 			return l, &Error{Where: t[key].source, Err: err}

@@ -20,7 +20,9 @@ type Server struct {
 	Listen string
 	// Database is a file's path or a postgres:// address. It is empty without a setting or an absolute home.
 	Database string
-	Owners   Owners
+	// Forges are those that are served, and Owners the accounts on the one that the run is on.
+	Forges []ForgeName
+	Owners Owners
 
 	WebhookSecret string
 	// WebhookGrace is how long a secret is still accepted once its file holds another.
@@ -40,7 +42,7 @@ type Server struct {
 // Owners are the accounts whose repositories are served. The zero value allows none.
 type Owners []string
 
-// Allow reports whether a repository, such as "owner/name", is served.
+// Allow reports whether a repository, such as "owner/name", is served. A subgroup's goes by its top group.
 func (o Owners) Allow(repo string) bool {
 	owner, _, _ := strings.Cut(repo, "/")
 	return slices.Contains(o, "*") || ownerPattern().MatchString(owner) && containsFold(o, owner)
@@ -166,25 +168,16 @@ func LoadServerHost(file string, env Env, flags []Flag) (Host, error) {
 		return Host{}, err
 	}
 
-	g, s := &host.GitHub, host.Server
-	for _, need := range []struct {
-		unmet    bool
-		key, why string
-	}{
-		{s.WebhookSecret == "", "webhook_secret", "not set, so anyone could forge a delivery; give the webhook's secret here, or name its file in ASSAY_WEBHOOK_SECRET_FILE"},
-		{len(s.Owners) == 0, "allowed_owners", "not set; list the users and organisations whose repositories may spend your budget, or write * for all"},
-		{g.AppToken != "", "app_token", "such a token lasts an hour; give the server ASSAY_APP_ID and ASSAY_APP_KEY_FILE"},
-		{g.AppID != "" && g.AppKey == "", "app_key", "not set, though the App's id is"},
-		{g.AppKey == "" && g.Token == "", "app_id", "not set; give an App's id and ASSAY_APP_KEY_FILE, or a token in GITHUB_TOKEN"},
-		{s.Database == "", "database", "not set, and there is no home folder for the default"},
-		{s.CacheDir == "", "cache_dir", "not set, and there is no home folder for the default"},
-	} {
-		if need.unmet {
-			return Host{}, host.blame(need.key, errors.New(need.why))
-		}
+	if err := host.chooseForges(); err != nil {
+		return Host{}, err
 	}
-	if g.AppKey != "" {
-		host.drop("github_token", &g.Token)
+	if err := host.checkServed(); err != nil {
+		return Host{}, err
+	}
+	for _, place := range []struct{ key, path string }{{"database", host.Server.Database}, {"cache_dir", host.Server.CacheDir}} {
+		if place.path == "" {
+			return Host{}, host.blame(place.key, errors.New("not set, and there is no home folder for the default"))
+		}
 	}
 	host.Warrants.DenyExec = host.Warrants.DenyExec || !host.Warrants.AllowExec
 	_, err = Combine(host, Repo{})

@@ -59,6 +59,9 @@ func (s *Settings) chooseOptions() {
 	if present {
 		layers = slices.Insert(layers, 0, prAgentDefaults)
 	}
+	for i := range layers {
+		layers[i] = layers[i].on(s.Forge())
+	}
 	s.chosen = resolve(layers...)
 	s.Repo.adopt(s.chosen.options)
 	s.Commands, s.Skills, s.Quiet = s.chosen.commands(), s.chosen.skills, !s.chosen.publish

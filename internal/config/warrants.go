@@ -1,6 +1,9 @@
 package config
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // CheckerTrust says which side of a change supplies the claims that are rechecked.
 type CheckerTrust string
