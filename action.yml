@@ -101,7 +101,7 @@ runs:
   using: composite
   steps:
     - id: build
-      name: Build Assay
+      name: Fetch or build Assay
       shell: bash
       run: exec bash "$GITHUB_ACTION_PATH/action/build.sh"
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the source that the workflow pinned, once in a job, and outputs the program's path.
+# Fetches or builds the program of the commit that the workflow pinned, once in a job, and outputs its path.
 set -euo pipefail
 
 fail() {
@@ -13,7 +13,7 @@ if [[ $PWD/ == "$workspace"/* ]]; then
   fail "Assay does not build from the workspace, where a pull request could alter it. Name the Action by its repository and commit."
 fi
 
-# Go gets only what it needs to find its tools, caches and proxy, and so none of the job's secrets.
+# The download and Go get only what finds tools, caches and a proxy, and so none of the job's secrets.
 # A job's older Go may fetch the one that go.mod names. A job's GOFLAGS cannot switch go.sum off.
 environment=(GOTOOLCHAIN=auto GOWORK=off GOFLAGS=-mod=readonly CGO_ENABLED=1)
 for name in PATH HOME TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME CC GOENV GOPATH GOCACHE GOMODCACHE GOPROXY GOSUMDB \
@@ -25,6 +25,9 @@ done
 
 # The runner empties its temporary folder for each job, and the source's path names the version.
 program=$RUNNER_TEMP/assay$PWD/assay
+if [[ ! -x $program && -f action/release.txt ]]; then
+  env -i "${environment[@]}" "$BASH" action/download.sh "$program"
+fi
 if [[ ! -x $program ]]; then
   command -v go >/dev/null ||
     fail "Assay is built from source, and this runner has no Go. Add actions/setup-go before this step."
