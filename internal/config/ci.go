@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"strings"
+
+	"assay/internal/forge"
 )
 
 // ErrNoTarget means that a CI job names no repository or pull request.
@@ -11,6 +13,9 @@ var ErrNoTarget = errors.New("not set; `assay action` runs in a workflow, and `a
 
 // CI is what a workflow's runner says about the job.
 type CI struct {
+	Forge ForgeName
+	// Event is set where the variables tell it, and there is no file.
+	Event *forge.Event
 	// EventName is empty when only Number says what to review.
 	EventName, EventFile string
 	Repo                 string
@@ -24,11 +29,34 @@ type CI struct {
 	SummaryFile, OutputFile, TempDir string
 	// ReportDir, when set, receives the report in place of the forge.
 	ReportDir string
+	// CodeQualityFile is set where the forge shows that report.
+	CodeQualityFile string
+
+	// NoBot and Vouch are set by [CI.LoadHost]. NoBot says what to set in a job that has no token that can publish.
+	NoBot error
+	// Vouch says what to do where a maintainer's comment cannot start a review.
+	Vouch string
+
+	pipelineJob string
 }
 
 // LoadCI reads the runner's variables.
 func LoadCI(env Env) (CI, error) {
+	ci, err := loadWorkflow(env)
+	// A pipeline that names a pull request on GitHub is about that.
+	if errors.Is(err, ErrNoTarget) && env["GITLAB_CI"] == "true" {
+		return loadPipeline(env)
+	}
+	if env["GITEA_ACTIONS"] == "true" || env["FORGEJO_ACTIONS"] == "true" {
+		ci.Forge = OnGitea
+	}
+	return ci, err
+}
+
+// loadWorkflow reads GitHub's variables, which Gitea's and Forgejo's runners set too.
+func loadWorkflow(env Env) (CI, error) {
 	ci := CI{
+		Forge:     OnGitHub,
 		EventName: env["GITHUB_EVENT_NAME"], EventFile: env["GITHUB_EVENT_PATH"],
 		Repo: env["GITHUB_REPOSITORY"], Job: env["GITHUB_JOB"],
 		SummaryFile: env["GITHUB_STEP_SUMMARY"], OutputFile: env["GITHUB_OUTPUT"], TempDir: env["RUNNER_TEMP"],
