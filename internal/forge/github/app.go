@@ -27,7 +27,6 @@ func asApp(options Options) (api *gh.Client, proof string, err error) {
 	if proof, err = signAsApp(options.AppID, options.AppKey); err != nil {
 		return nil, "", err
 	}
-	options.Secret(proof)
 	api, err = newAPI(options, credential{token: proof})
 	return api, proof, err
 }

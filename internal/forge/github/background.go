@@ -11,6 +11,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 )
 
 const (
@@ -36,15 +37,13 @@ func (c *Client) Issue(ctx context.Context, number int) (forge.Issue, error) {
 	}, nil
 }
 
-func everything[T any](T) bool { return true }
-
 // Conversation implements [forge.BackgroundReader].
-func (c *Client) Conversation(ctx context.Context, number int) ([]forge.Post, error) {
+func (c *Client) Conversation(ctx context.Context, number int, _ bool) ([]forge.Post, error) {
 	if number <= 0 {
 		// go-github would list the whole repository's.
 		return nil, forge.ErrNoIssue
 	}
-	found, err := collect(maxRecentPages, everything, func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
+	found, err := collect(maxRecentPages, rest.Everything, func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
 		return c.api.Issues.ListComments(ctx, c.repo.owner, c.repo.name, number, &gh.IssueListCommentsOptions{ListOptions: page})
 	})
 	var posts []forge.Post
@@ -58,10 +57,10 @@ var failingConclusions = []string{"failure", "timed_out", "cancelled", "action_r
 
 // CheckRuns implements [forge.BackgroundReader].
 func (c *Client) CheckRuns(ctx context.Context, commit string) ([]forge.CheckRun, error) {
-	if err := checkCommit(commit); err != nil {
+	if err := rest.CheckCommit(commit); err != nil {
 		return nil, err
 	}
-	found, err := collect(maxRecentPages, everything, func(page gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
+	found, err := collect(maxRecentPages, rest.Everything, func(page gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
 		list, resp, err := c.api.Checks.ListCheckRunsForRef(ctx, c.repo.owner, c.repo.name, commit, &gh.ListCheckRunsOptions{ListOptions: page})
 		return list.GetCheckRuns(), resp, err
 	})

@@ -10,6 +10,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 	"assay/internal/safetext"
 )
 
@@ -33,7 +34,7 @@ func (c *Client) RunningCheck(ctx context.Context, check forge.Check) (forge.Che
 }
 
 func (c *Client) newestCheck(ctx context.Context, commit, name, prefix string) (forge.CheckID, forge.CheckResult, error) {
-	if err := checkCommit(commit); err != nil {
+	if err := rest.CheckCommit(commit); err != nil {
 		return 0, forge.CheckResult{}, err
 	}
 	self, err := c.identify(ctx, false)
@@ -71,7 +72,7 @@ func (c *Client) newestCheck(ctx context.Context, commit, name, prefix string) (
 }
 
 func (w writer) StartCheck(ctx context.Context, check forge.Check) (forge.CheckID, error) {
-	if err := checkCommit(check.Commit); err != nil {
+	if err := rest.CheckCommit(check.Commit); err != nil {
 		return 0, err
 	}
 	options := gh.CreateCheckRunOptions{Name: check.Name, HeadSHA: check.Commit, Status: new("in_progress")}
@@ -96,7 +97,7 @@ func (w writer) FinishCheck(ctx context.Context, id forge.CheckID, check forge.C
 		result.Conclusion = forge.Failure
 	}
 	if id == statusID {
-		return w.setStatus(ctx, check, statusStates[result.Conclusion], describe(result))
+		return w.setStatus(ctx, check, statusStates[result.Conclusion], rest.Describe(result))
 	}
 	_, _, err := w.api.Checks.UpdateCheckRun(ctx, w.repo.owner, w.repo.name, int64(id), gh.UpdateCheckRunOptions{
 		Name: check.Name, ExternalID: &result.Outcome,

@@ -4,11 +4,9 @@ package github
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
-	"path"
 	"strings"
 	"sync"
 	"time"
@@ -16,6 +14,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 )
 
 // Options say which repository to talk to, and as whom.
@@ -49,10 +48,10 @@ type Options struct {
 
 // Client is one repository on GitHub. It is safe for concurrent use.
 type Client struct {
-	api                     *gh.Client
-	repo                    repository
-	server                  url.URL
-	token, gitAuthorization string
+	api    *gh.Client
+	repo   repository
+	server url.URL
+	token  string
 	// app is set when the token was minted here, so that others can be.
 	app *installedApp
 	// readyMade is set when the token is an App's whose name was not given.
@@ -69,7 +68,7 @@ var _ forge.Forge = (*Client)(nil)
 // New returns a client. It makes no request, unless it has an App's token to mint.
 func New(ctx context.Context, options Options) (*Client, error) {
 	repo, err := parseRepository(options.Repo)
-	if err = cmp.Or(err, checkBase("API", options.API), checkBase("server", options.Server)); err != nil {
+	if err = cmp.Or(err, rest.CheckBase("GitHub's API address", options.API), rest.CheckBase("GitHub's server address", options.Server)); err != nil {
 		return nil, err
 	}
 	options = options.withDefaults()
@@ -101,11 +100,6 @@ func New(ctx context.Context, options Options) (*Client, error) {
 // connect readies the API and git for the client's token.
 func (c *Client) connect(options Options) (err error) {
 	c.server = *options.Server
-	if c.token != "" {
-		basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + c.token))
-		options.Secret(c.token, basic)
-		c.gitAuthorization = "Basic " + basic
-	}
 	auth := credential{token: c.token}
 	if c.app != nil && options.Tokens != nil {
 		auth.refused = func() { options.Tokens.forget(options, c.repo) }
@@ -124,39 +118,14 @@ func (o Options) withDefaults() Options {
 	if o.Warn == nil {
 		o.Warn = func(string) {}
 	}
-	if o.Wait == nil {
-		o.Wait = sleep
-	}
 	return o
-}
-
-func checkBase(name string, base *url.URL) error {
-	if base == nil || base.Scheme != "https" && base.Scheme != "http" || base.Hostname() == "" ||
-		base.User != nil || base.RawQuery != "" || base.Fragment != "" {
-		return fmt.Errorf("GitHub's %s address must look like https://host/path, with no user name, password or query", name)
-	}
-	return nil
-}
-
-func newAPI(options Options, auth credential) (*gh.Client, error) {
-	if strings.ContainsFunc(auth.token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, errors.New("the GitHub token holds a space or a character that no token has; copy it again")
-	}
-	base := strings.TrimRight(options.API.String(), "/") + "/"
-	return gh.NewClient(
-		gh.WithHTTPClient(newHTTPClient(options, auth)),
-		gh.WithURLs(&base, &base),
-		gh.WithUserAgent("assay"),
-		gh.WithDisableRateLimitCheck(), // The transport waits limits out.
-	)
 }
 
 // Remote implements [forge.Reader].
 func (c *Client) Remote() forge.Remote { return c.remoteOf(c.repo) }
 
 func (c *Client) remoteOf(repo repository) forge.Remote {
-	address := &url.URL{Scheme: c.server.Scheme, Host: c.server.Host, Path: path.Join("/", c.server.Path, repo.String()+".git")}
-	return forge.Remote{URL: address, Authorization: c.gitAuthorization}
+	return service.Remote(&c.server, repo.String(), c.token)
 }
 
 // Traits implements [forge.Reader].

@@ -12,6 +12,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 )
 
 // OwnComments implements [forge.Reader].
@@ -95,7 +96,7 @@ func ownComments[T comment](ctx context.Context, c *Client, found []T, parent fu
 	}
 	var comments []forge.Comment
 	for _, one := range found {
-		number, ok := parseNumber(path.Base(parent(one)))
+		number, ok := rest.ParseNumber(path.Base(parent(one)))
 		if !ok {
 			return nil, fmt.Errorf("GitHub did not say which pull request comment %d is on", one.GetID())
 		}

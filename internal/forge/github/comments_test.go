@@ -37,7 +37,7 @@ func TestOwnCommentsGoByAuthorAndMarker(t *testing.T) {
 		w.spent(2 + c.lookups)
 	}
 	equal(t, bodies(w.as("").OwnComments(t.Context(), 1, marker)), nil)
-	fails(t, errOf(w.as("").Self(t.Context())), forge.ErrForbidden, "GITHUB_TOKEN")
+	fails(t, errOf(w.as("").Self(t.Context())), forge.ErrAnonymous, "GITHUB_TOKEN")
 	fails(t, errOf(w.workflow().OwnComments(t.Context(), 0, marker)), nil, "no pull request")
 	fails(t, errOf(w.workflow().OwnInlineComments(t.Context(), 0, marker)), nil, "no pull request")
 	w.spent(1)

@@ -11,11 +11,12 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 )
 
 func (w writer) Commit(ctx context.Context, commit forge.Commit) (string, error) {
 	write := task{fmt.Sprintf("commit to %.80q", commit.Branch), writeContents}
-	err := cmp.Or(checkBranch(commit.Branch), checkCommit(commit.Parent))
+	err := cmp.Or(rest.CheckBranch(commit.Branch), rest.CheckCommit(commit.Parent))
 	if err == nil && (len(commit.Files) == 0 || commit.Message.String() == "") {
 		err = errors.New("a commit needs a file and a message")
 	}
@@ -37,7 +38,7 @@ func (w writer) Commit(ctx context.Context, commit forge.Commit) (string, error)
 
 // store makes the commit's objects, which do nothing until a branch points at them.
 func (w writer) store(ctx context.Context, commit forge.Commit) (string, error) {
-	ctx, owner, name := harmless.in(ctx), w.repo.owner, w.repo.name
+	ctx, owner, name := rest.Harmless.In(ctx), w.repo.owner, w.repo.name
 	parent, _, err := w.api.Git.GetCommit(ctx, owner, name, commit.Parent)
 	// A tree without a base would delete every other file.
 	if err != nil || parent.GetTree().GetSHA() == "" {
@@ -66,7 +67,7 @@ func (w writer) store(ctx context.Context, commit forge.Commit) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	return made.GetSHA(), checkCommit(made.GetSHA())
+	return made.GetSHA(), rest.CheckCommit(made.GetSHA())
 }
 
 // advance points the branch at id. GitHub itself refuses a branch that has gone on, but would
@@ -83,7 +84,7 @@ func (w writer) advance(ctx context.Context, commit forge.Commit, id string) err
 	if commit.NewBranch {
 		_, _, err = w.api.Git.CreateRef(ctx, w.repo.owner, w.repo.name, gh.CreateRef{Ref: ref, SHA: id})
 	} else {
-		_, _, err = w.api.Git.UpdateRef(nowOrNever.in(ctx), w.repo.owner, w.repo.name, ref, gh.UpdateRef{SHA: id, Force: new(false)})
+		_, _, err = w.api.Git.UpdateRef(rest.NowOrNever.In(ctx), w.repo.owner, w.repo.name, ref, gh.UpdateRef{SHA: id, Force: new(false)})
 	}
 	if err == nil {
 		return nil
@@ -108,5 +109,5 @@ func (w writer) tip(ctx context.Context, ref string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return found.GetObject().GetSHA(), checkCommit(found.GetObject().GetSHA())
+	return found.GetObject().GetSHA(), rest.CheckCommit(found.GetObject().GetSHA())
 }

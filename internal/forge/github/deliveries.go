@@ -9,6 +9,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 )
 
 // CheckAppKey refuses text that holds no key of an App's.
@@ -63,7 +64,7 @@ func Redeliver(ctx context.Context, options Options, missed Missed) error {
 	if err != nil {
 		return err
 	}
-	_, _, err = api.Apps.RedeliverHookDelivery(harmless.in(ctx), missed.attempt)
+	_, _, err = api.Apps.RedeliverHookDelivery(rest.Harmless.In(ctx), missed.attempt)
 	if _, accepted := errors.AsType[*gh.AcceptedError](err); accepted {
 		return nil
 	}

@@ -9,11 +9,12 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 )
 
 func (w writer) OpenDraft(ctx context.Context, draft forge.Draft) (int, error) {
 	open := task{"open the draft pull request", writePulls}
-	if err := cmp.Or(checkBranch(draft.Source), checkBranch(draft.Target)); err != nil {
+	if err := cmp.Or(rest.CheckBranch(draft.Source), rest.CheckBranch(draft.Target)); err != nil {
 		return 0, open.failed(err, w.token)
 	}
 	pr, _, err := w.api.PullRequests.Create(ctx, w.repo.owner, w.repo.name, gh.CreatePullRequest{

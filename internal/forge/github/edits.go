@@ -8,6 +8,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 	"assay/internal/safetext"
 )
 
@@ -16,7 +17,7 @@ func (w writer) EditPullRequest(ctx context.Context, number int, title safetext.
 	if edit.Title == nil && edit.Body == nil {
 		return nil
 	}
-	_, _, err := w.api.PullRequests.Edit(nowOrNever.in(ctx), w.repo.owner, w.repo.name, number, edit)
+	_, _, err := w.api.PullRequests.Edit(rest.NowOrNever.In(ctx), w.repo.owner, w.repo.name, number, edit)
 	return task{"edit the pull request", writePulls}.failed(err, w.token)
 }
 
@@ -47,7 +48,7 @@ func (w writer) AddLabels(ctx context.Context, number int, labels []string) erro
 }
 
 func (w writer) postLabels(ctx context.Context, number int, labels []string) error {
-	return w.post(harmless.in(ctx), fmt.Sprintf("issues/%d/labels", number), struct {
+	return w.post(rest.Harmless.In(ctx), fmt.Sprintf("issues/%d/labels", number), struct {
 		Labels []string `json:"labels"`
 	}{labels})
 }
@@ -62,7 +63,7 @@ func (w writer) React(ctx context.Context, _ int, comment forge.CommentID, onDif
 	if onDiff {
 		react = w.api.Reactions.CreatePullRequestCommentReaction
 	}
-	_, _, err := react(harmless.in(ctx), w.repo.owner, w.repo.name, int64(comment), "eyes")
+	_, _, err := react(rest.Harmless.In(ctx), w.repo.owner, w.repo.name, int64(comment), "eyes")
 	return task{"react to the comment", writePulls}.failed(err, w.token)
 }
 

@@ -95,7 +95,7 @@ func TestReactIsRepeatedHarmlessly(t *testing.T) {
 	succeeds(t, writer.React(t.Context(), 1, forge.CommentID(w.pr.Comments()[0].ID), false))
 	w.Fail(githubtest.Fault{Nth: 1, AfterEffect: true})
 	fails(t, writer.React(t.Context(), 1, forge.CommentID(w.pr.InlineComments()[0].ID), true), nil, "502")
-	w.spent(2 + maxFaultRetries)
+	w.spent(4)
 	equal(t, fmt.Sprint(w.pr.Comments()[0].Reactions, w.pr.InlineComments()[0].Reactions), "[eyes] [eyes]")
 }
 

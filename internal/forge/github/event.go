@@ -13,6 +13,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 )
 
 // maxPayloadBytes is the most that GitHub sends.
@@ -134,7 +135,7 @@ func (p payload) change() (forge.Event, error) {
 	case event.Action == forge.Edited && p.Changes.Base != nil:
 		event.Action = forge.Retargeted
 	}
-	return event, cmp.Or(checkNumber(event.Number), checkCommit(event.Head))
+	return event, cmp.Or(checkNumber(event.Number), rest.CheckCommit(event.Head))
 }
 
 func (p payload) issueComment() (forge.Event, error) {
@@ -177,7 +178,7 @@ func (p payload) relay() (forge.Event, error) {
 	return forge.Event{
 		Kind: forge.Relayed, Sender: userOf(run.GetActor(), ""), Head: run.GetHeadSHA(),
 		Source: source, Fork: !strings.EqualFold(source.Repo, p.Repository.FullName),
-	}, checkCommit(run.GetHeadSHA())
+	}, rest.CheckCommit(run.GetHeadSHA())
 }
 
 // input is what someone typed into a dispatch, which arrives as a string or a number.
@@ -203,7 +204,7 @@ func (p payload) dispatch() (forge.Event, error) {
 		if typed == "" {
 			continue
 		}
-		number, ok := parseNumber(string(typed))
+		number, ok := rest.ParseNumber(string(typed))
 		if !ok || event.Number != 0 && event.Number != number {
 			return event, fmt.Errorf("the input pr or pr_number is %.80q; give one pull request's number", typed)
 		}
@@ -218,9 +219,9 @@ func (p payload) queue() (forge.Event, error) {
 	group := p.MergeGroup
 	event := forge.Event{Kind: forge.Queued, Sender: userOf(p.Sender, ""), Head: group.GetHeadSHA(), Base: group.GetBaseSHA()}
 	if match := queueRefPattern.FindStringSubmatch(group.GetHeadRef()); match != nil {
-		if number, ok := parseNumber(match[1]); ok {
+		if number, ok := rest.ParseNumber(match[1]); ok {
 			event.Number = number
 		}
 	}
-	return event, cmp.Or(checkNumber(event.Number), checkCommit(event.Head), checkCommit(event.Base))
+	return event, cmp.Or(checkNumber(event.Number), rest.CheckCommit(event.Head), rest.CheckCommit(event.Base))
 }

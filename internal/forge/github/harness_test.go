@@ -143,7 +143,7 @@ func fails(t *testing.T, err, kind error, words string) {
 	if err == nil || !strings.Contains(err.Error(), words) {
 		t.Fatalf("got the error %v, want one with %q", err, words)
 	}
-	for _, sentinel := range []error{forge.ErrForbidden, forge.ErrRejected} {
+	for _, sentinel := range []error{forge.ErrForbidden, forge.ErrRejected, forge.ErrAnonymous} {
 		if errors.Is(err, sentinel) != errors.Is(kind, sentinel) {
 			t.Errorf("got the error %v, want the kind %v", err, kind)
 		}

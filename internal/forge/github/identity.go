@@ -50,7 +50,7 @@ func (a account) is(user *gh.User) bool {
 func (c *Client) Self(ctx context.Context) (forge.User, error) {
 	self, err := c.identify(ctx, c.readyMade)
 	if err == nil && self.kind == anonymous {
-		err = fmt.Errorf("cannot tell who is asking: %w, as none is set; set GITHUB_TOKEN", forge.ErrForbidden)
+		err = fmt.Errorf("cannot tell who is asking: %w; set GITHUB_TOKEN", forge.ErrAnonymous)
 	}
 	return forge.User{Login: self.login, Person: self.kind == person}, err
 }

@@ -46,7 +46,7 @@ func isLogAddress(address *url.URL, api string) bool {
 
 // download has a client of its own, which knows no credential: the address is signed.
 func download(ctx context.Context, address *url.URL) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, errSlow)
+	ctx, cancel := service.Deadline(ctx)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {

@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
+
+	"assay/internal/forge/rest"
 )
 
 var (
 	repositoryPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w[\w.-]{0,99})/([\w.-]{1,100})$`) })
-	commitPattern     = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
 	pullPathPattern   = regexp.MustCompile(`^/([^/]+/[^/]+)/pull/(\d+)(?:\.diff|\.patch|/.*)?$`)
 )
 
@@ -24,41 +23,18 @@ func (r repository) String() string { return r.owner + "/" + r.name }
 
 func parseRepository(text string) (repository, error) {
 	match := repositoryPattern().FindStringSubmatch(text)
-	if match == nil || isDots(match[2]) {
+	if match == nil || !rest.IsSegment(match[2]) {
 		return repository{}, errors.New("the repository must be named like owner/name")
 	}
 	return repository{owner: match[1], name: match[2]}, nil
 }
 
-func isDots(name string) bool { return name == "." || name == ".." }
-
-// segment escapes a name for a path. The names that it refuses would address the
-// collection above: removing the label "." would remove every label.
+// segment escapes a name for a path.
 func segment(name string) (string, error) {
-	if name == "" || isDots(name) {
+	if !rest.IsSegment(name) {
 		return "", fmt.Errorf("%q cannot be named in a request to GitHub", name)
 	}
 	return url.PathEscape(name), nil
-}
-
-// checkBranch refuses a name that would lead elsewhere in an address, or to a fork's branch.
-func checkBranch(name string) error {
-	if strings.Contains(name, ":") || slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return part == "" || isDots(part) }) {
-		return fmt.Errorf("%.80q is not a branch's name", name)
-	}
-	return nil
-}
-
-func checkCommit(id string) error {
-	if !commitPattern.MatchString(id) {
-		return fmt.Errorf("%.80q is not a full commit id", id)
-	}
-	return nil
-}
-
-func parseNumber(text string) (number int, ok bool) {
-	parsed, err := strconv.ParseUint(text, 10, 31)
-	return int(parsed), err == nil && parsed > 0
 }
 
 const maxURLBytes = 4096
@@ -86,10 +62,10 @@ func ParseURL(text string) (server *url.URL, repo string, number int, err error)
 		server.Host = "github.com"
 	}
 	match := pullPathPattern.FindStringSubmatch(address.EscapedPath())
-	if match == nil || checkBase("server", server) != nil {
+	if match == nil || rest.CheckBase("server", server) != nil {
 		return nil, "", 0, errShape
 	}
-	number, ok := parseNumber(match[2])
+	number, ok := rest.ParseNumber(match[2])
 	if _, err := parseRepository(match[1]); err != nil || !ok {
 		return nil, "", 0, errShape
 	}

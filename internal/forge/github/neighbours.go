@@ -11,6 +11,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 )
 
 // neighbour is a repository as it is named now, with the client that sees it.
@@ -105,7 +106,7 @@ func (c *Client) Readers(ctx context.Context, repository string) ([]string, erro
 			return nil, list.failed(err, c.token)
 		}
 	}
-	users, err := collect(maxPages, everything, func(page gh.ListOptions) ([]*gh.User, *gh.Response, error) {
+	users, err := collect(maxPages, rest.Everything, func(page gh.ListOptions) ([]*gh.User, *gh.Response, error) {
 		return n.via.api.Repositories.ListCollaborators(ctx, n.repo.owner, n.repo.name, &gh.ListCollaboratorsOptions{Affiliation: "all", ListOptions: page})
 	})
 	var logins []string

@@ -1,10 +1,9 @@
 package github
 
 import (
-	"fmt"
-	"strings"
-
 	gh "github.com/google/go-github/v93/github"
+
+	"assay/internal/forge/rest"
 )
 
 const (
@@ -14,23 +13,10 @@ const (
 	maxRecentPages = 10
 )
 
-// collect reads a list to its end, and returns the items that pass keep. Of a Link
-// header it takes only that there is more, never where.
+// collect is [rest.Collect] for go-github's lists.
 func collect[T any](pages int, keep func(T) bool, fetch func(gh.ListOptions) ([]T, *gh.Response, error)) ([]T, error) {
-	var kept []T
-	for page := 1; page <= pages; page++ {
+	return rest.Collect(pages, keep, func(page int) ([]T, bool, error) {
 		items, resp, err := fetch(gh.ListOptions{Page: page, PerPage: pageSize})
-		if err != nil {
-			return nil, err
-		}
-		for _, item := range items {
-			if keep(item) {
-				kept = append(kept, item)
-			}
-		}
-		if !strings.Contains(strings.Join(resp.Header.Values("Link"), ","), `rel="next"`) {
-			return kept, nil
-		}
-	}
-	return nil, fmt.Errorf("the list is longer than the %d entries that Assay reads", pages*pageSize)
+		return items, err == nil && rest.HasNext(resp.Header), err
+	})
 }

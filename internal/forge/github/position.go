@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 )
 
 // position is where GitHub says that a comment on the diff sits, now and when its thread began.
@@ -38,5 +39,5 @@ func (p position) place() (forge.Place, error) {
 			place.Line = start
 		}
 	}
-	return place, checkCommit(commit)
+	return place, rest.CheckCommit(commit)
 }

@@ -12,6 +12,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 )
 
 // PullRequest implements [forge.Reader].
@@ -61,7 +62,7 @@ func repositoryOf(source forge.Branch) (repository, error) {
 
 func pullRequestOf(pr *gh.PullRequest) (forge.PullRequest, error) {
 	head, base := pr.GetHead(), pr.GetBase()
-	if err := checkCommit(head.GetSHA()); err != nil {
+	if err := rest.CheckCommit(head.GetSHA()); err != nil {
 		return forge.PullRequest{}, err
 	}
 	if pr.GetNumber() <= 0 || base.GetRef() == "" || base.GetRepo().GetDefaultBranch() == "" {

@@ -5,20 +5,18 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 )
 
 // statusID stands for a commit status, which takes a check run's place under a
 // user's token: only Apps may create check runs.
 const statusID forge.CheckID = -1
-
-const maxDescriptionLength = 140
 
 var (
 	statusStates = map[forge.Conclusion]string{
@@ -26,22 +24,10 @@ var (
 		forge.Failure: "failure", forge.Cancelled: "error", forge.TimedOut: "error",
 	}
 	statusConclusions = map[string]forge.Conclusion{"success": forge.Success, "failure": forge.Failure, "error": forge.Cancelled}
-
-	descriptionPattern = regexp.MustCompile(`^(.*) \[([^\[\]]*)\]$`)
 )
 
-// describe puts the Outcome after the Title, as a status has no other place for it.
-func describe(result forge.CheckResult) string {
-	outcome := " [" + result.Outcome + "]"
-	return fmt.Sprintf("%.*s%s", max(0, maxDescriptionLength-len(outcome)), result.Title, outcome)
-}
-
 func resultOf(status *gh.RepoStatus) forge.CheckResult {
-	result := forge.CheckResult{Conclusion: statusConclusions[status.GetState()]}
-	if parts := descriptionPattern.FindStringSubmatch(status.GetDescription()); parts != nil {
-		result.Title, result.Outcome = parts[1], parts[2]
-	}
-	return result
+	return rest.ResultOf(statusConclusions[status.GetState()], status.GetDescription())
 }
 
 func (c *Client) ownStatus(ctx context.Context, self account, check forge.Check, prefix string) (forge.CheckResult, error) {
@@ -58,18 +44,14 @@ func (c *Client) ownStatus(ctx context.Context, self account, check forge.Check,
 }
 
 func (w writer) startStatus(ctx context.Context, check forge.Check) (forge.CheckID, error) {
-	description := "Reviewing"
-	if check.Outcome != "" {
-		description = describe(forge.CheckResult{Title: description, Outcome: check.Outcome})
-	}
-	if err := w.setStatus(ctx, check, "pending", description); err != nil {
+	if err := w.setStatus(ctx, check, "pending", rest.DescribeRunning(check)); err != nil {
 		return 0, err
 	}
 	return statusID, nil
 }
 
 func (w writer) setStatus(ctx context.Context, check forge.Check, state, description string) error {
-	if err := checkCommit(check.Commit); err != nil {
+	if err := rest.CheckCommit(check.Commit); err != nil {
 		return err
 	}
 	_, _, err := w.api.Repositories.CreateStatus(ctx, w.repo.owner, w.repo.name, check.Commit,

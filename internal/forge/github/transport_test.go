@@ -1,7 +1,6 @@
 package github
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,7 +8,6 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"assay/internal/forge"
@@ -110,14 +108,14 @@ func TestALinkHeaderSaysOnlyThatThereIsMore(t *testing.T) {
 		w.Header().Set("Link", "<"+other+`/x?after=abc>; rel="next"`)
 		fmt.Fprint(w, `[null]`)
 	})
-	fails(t, errOf(client.OwnComments(t.Context(), 1, marker)), nil, "5000 entries")
+	fails(t, errOf(client.OwnComments(t.Context(), 1, marker)), nil, "50 entries")
 	equal(t, pages, maxPages)
 }
 
 func TestABrokenAnswerIsNeverAnEmptyList(t *testing.T) {
 	for answer, words := range map[string]string{
 		"": "/api/v3", "null": "/api/v3", "<html>Sign in</html>": "/api/v3", `[{"id":`: "JSON", `{}`: "json",
-		"[" + strings.Repeat(" ", maxResponseBytes) + "]": "too large",
+		"[" + strings.Repeat(" ", 48<<20) + "]": "too large",
 	} {
 		client := stub(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, answer) })
 		fails(t, errOf(client.OwnComments(t.Context(), 1, marker)), nil, words)
@@ -134,30 +132,4 @@ func TestErrorsAreOneShortLineWithNoToken(t *testing.T) {
 			t.Errorf("status %d: %s", status, words)
 		}
 	}
-}
-
-// silent is a network that never answers.
-type silent struct{}
-
-func (silent) RoundTrip(req *http.Request) (*http.Response, error) {
-	<-req.Context().Done()
-	return nil, context.Cause(req.Context())
-}
-
-func TestEachAttemptHasATimeLimit(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		for method, want := range map[string]time.Duration{http.MethodPost: 30 * time.Second, http.MethodGet: 91500 * time.Millisecond} {
-			start := time.Now()
-			req := must(http.NewRequestWithContext(t.Context(), method, "http://127.0.0.1", nil))
-			_, err := transport{next: silent{}, wait: sleep}.RoundTrip(req) //nolint:bodyclose // There is no response.
-			fails(t, err, nil, "did not answer")
-			equal(t, time.Since(start), want)
-		}
-	})
-}
-
-func TestCancellingEndsAWait(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	equal(t, sleep(ctx, time.Hour), context.Canceled)
 }

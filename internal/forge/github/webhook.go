@@ -2,9 +2,6 @@ package github
 
 import (
 	"bytes"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -15,26 +12,17 @@ import (
 	"sync"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 )
 
-// Signature is what a delivery claims its body's HMAC to be.
-type Signature []byte
-
 // SignatureOf refuses a delivery that no secret could verify, without its body.
-func SignatureOf(header http.Header) (Signature, error) {
+func SignatureOf(header http.Header) (rest.Signature, error) {
 	text, found := strings.CutPrefix(header.Get("X-Hub-Signature-256"), "sha256=")
-	sum, err := hex.DecodeString(text)
-	if !found || err != nil || len(sum) != sha256.Size {
+	signature, ok := rest.ParseSignature(text)
+	if !found || !ok {
 		return nil, errors.New("X-Hub-Signature-256 is missing or malformed; give the webhook a secret")
 	}
-	return sum, nil
-}
-
-// Signs compares in constant time. An empty secret signs nothing.
-func (s Signature) Signs(body []byte, secret string) bool {
-	mac := hmac.New(sha256.New, []byte(secret))
-	mac.Write(body)
-	return hmac.Equal(s, mac.Sum(nil)) && secret != ""
+	return signature, nil
 }
 
 var (

@@ -8,6 +8,8 @@ import (
 
 	"assay/internal/forge/github/githubtest"
 	"assay/internal/git/gittest"
+
+	"assay/internal/forge/rest"
 )
 
 func TestASignatureHoldsOnlyForItsBodyAndSecret(t *testing.T) {
@@ -25,7 +27,7 @@ func TestASignatureHoldsOnlyForItsBodyAndSecret(t *testing.T) {
 			changed[random.IntN(len(whole))] ^= 1 << random.IntN(8)
 			return changed
 		}
-		if signature.Signs(flip(body), secret) || Signature(flip(signature)).Signs(body, secret) {
+		if signature.Signs(flip(body), secret) || rest.Signature(flip(signature)).Signs(body, secret) {
 			t.Fatal("a changed bit went unnoticed")
 		}
 	}

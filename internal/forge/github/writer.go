@@ -8,6 +8,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/forge/rest"
 	"assay/internal/safetext"
 )
 
@@ -25,7 +26,7 @@ func (w writer) EditComment(ctx context.Context, _ int, id forge.CommentID, body
 }
 
 func (w writer) CreateReview(ctx context.Context, number int, review forge.Review) error {
-	if err := checkCommit(review.Commit); err != nil {
+	if err := rest.CheckCommit(review.Commit); err != nil {
 		return err
 	}
 	request := &gh.PullRequestReviewRequest{CommitID: &review.Commit, Body: new(review.Body.String()), Event: new("COMMENT")}
