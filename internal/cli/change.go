@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +12,7 @@ import (
 	"assay/internal/audit"
 	"assay/internal/config"
 	"assay/internal/forge"
-	"assay/internal/forge/github"
+	"assay/internal/forge/all"
 	"assay/internal/report/render"
 	"assay/internal/run"
 	"assay/internal/saved"
@@ -27,9 +26,8 @@ type changeOptions struct {
 	target          run.LocalTarget
 	format          render.Format
 	dryRun, publish bool
-	// server is nil unless a pull request was named.
-	server      *url.URL
-	pullRequest forge.Event
+	// address is nil unless a pull request was named.
+	address *all.Address
 	// plan is set when one is to be published.
 	plan *saved.Plan
 }
@@ -46,7 +44,7 @@ func (a *app) onChange(opts *changeOptions, command *cobra.Command) *cobra.Comma
 	flags := command.Flags()
 	flags.Var(revision{&opts.target.Head}, "head", "read this commit, leaving out uncommitted work")
 	flags.BoolVar(&opts.dryRun, "dry-run", false, "show what would be sent and its cost, and call nothing")
-	flags.BoolVar(&opts.publish, "publish", false, "post the result on the pull request (needs GITHUB_TOKEN)")
+	flags.BoolVar(&opts.publish, "publish", false, "post the result on the pull request (needs GITHUB_TOKEN, GITEA_TOKEN or GITLAB_TOKEN)")
 	flags.String("save-plan", "", "post nothing, and save a plan for assay publish in this `file`")
 	flags.Lookup("save-plan").Annotations = map[string][]string{settingFlag: nil}
 	opts.addWith(command)
@@ -64,8 +62,8 @@ func (opts *changeOptions) addWith(command *cobra.Command) {
 
 // parse reads the pull request's address, if there is one, and any text after it.
 func (opts *changeOptions) parse(_ *cobra.Command, args []string) (err error) {
-	if len(args) > 0 && strings.Contains(args[0], "/pull") && !strings.Contains(args[0], " ") {
-		if opts.server, opts.pullRequest.Repo, opts.pullRequest.Number, err = github.ParseURL(args[0]); err != nil {
+	if len(args) > 0 && all.IsAddress(args[0]) {
+		if opts.address, err = all.ParseAddress(args[0]); err != nil {
 			return err
 		}
 		args = args[1:]
@@ -75,9 +73,9 @@ func (opts *changeOptions) parse(_ *cobra.Command, args []string) (err error) {
 		return fmt.Errorf("unexpected argument %q; give one pull request's address, or name revisions with --base and --head", args[len(args)-1])
 	case opts.order.Text == "" && opts.takes != "" && !strings.HasPrefix(opts.takes, "["):
 		return fmt.Errorf("no %s was given", strings.ToLower(opts.takes))
-	case opts.server == nil && opts.publish:
+	case opts.address == nil && opts.publish:
 		return errors.New("--publish needs a pull request's address")
-	case opts.server != nil && opts.target != run.LocalTarget{}:
+	case opts.address != nil && opts.target != run.LocalTarget{}:
 		return errors.New("a pull request's address leaves no use for -C, --base or --head")
 	default:
 		return nil
@@ -108,24 +106,26 @@ func (a *app) runOnChange(command *cobra.Command, opts changeOptions) error {
 
 func (opts changeOptions) run(ctx context.Context, runner run.Runner) (run.Result, error) {
 	save := runner.Host.SavePlan != "" && opts.plan == nil
-	if save && (opts.server == nil || opts.publish || opts.dryRun) {
+	if save && (opts.address == nil || opts.publish || opts.dryRun) {
 		return run.Result{}, &config.Error{Where: "save_plan", Err: errors.New("saving a plan needs a pull request's address, and neither --publish nor --dry-run")}
 	}
-	if opts.server == nil {
+	if opts.address == nil {
 		return runner.Local(ctx, opts.target, opts.order)
 	}
-	if err := runner.Host.GitHub.Owns(opts.server); err != nil {
-		return run.Result{}, err
-	}
-	if err := runner.Host.GitHub.RequireToken(); err != nil && (opts.publish || save) {
-		return run.Result{}, err
-	}
-	host, err := runner.GitHub(ctx, opts.pullRequest.Repo, opts.publish)
+	host, repo, number, err := opts.address.Resolve(runner.Host)
 	if err != nil {
 		return run.Result{}, err
 	}
-	result, err := runner.PullRequest(ctx, host, run.Request{
-		Event: opts.pullRequest, Terminal: true, Order: opts.order, Publish: opts.publish || save, Save: save, Plan: opts.plan,
+	runner.Host = host
+	if err := host.RequireToken(); err != nil && (opts.publish || save) {
+		return run.Result{}, err
+	}
+	f, err := all.Connect(ctx, all.Access{Host: host, Writes: opts.publish && !opts.dryRun, Secret: runner.Masker.Add, Warn: runner.Warn}, repo)
+	if err != nil {
+		return run.Result{}, err
+	}
+	result, err := runner.PullRequest(ctx, f, run.Request{
+		Event: forge.Event{Repo: repo, Number: number}, Terminal: true, Order: opts.order, Publish: opts.publish || save, Save: save, Plan: opts.plan,
 	})
 	if save {
 		err = errors.Join(err, action.SavePlan(runner.Host.SavePlan, result.Plan))

@@ -17,9 +17,9 @@ func (a *app) reviewCommand() *cobra.Command {
 		Short: "Review a change with the rules and, if one is set, a model",
 		Long: `Review a change with the rules and, if one is set, a model.
 
-The change is a GitHub pull request, or else the current branch with its uncommitted
-work, from where it left the default branch. Settings and guidance come from the base,
-never from the change.
+The change is a pull request, or else the current branch with its uncommitted work, from
+where it left the default branch. Settings and guidance come from the base, never from
+the change. For Gitea or Forgejo set GITEA_URL, and for GitLab GITLAB_URL.
 
 Exit status: 0 done; 1 a finding at or above --fail-on; 2 wrong usage or settings;
 3 the review is incomplete.`,
@@ -27,6 +27,7 @@ Exit status: 0 done; 1 a finding at or above --fail-on; 2 wrong usage or setting
   assay review --base v1.2.0 --head v1.3.0 --format json
   assay review --dry-run
   assay review https://github.com/OWNER/REPO/pull/12 --publish
+  GITLAB_URL=https://gitlab.com assay review https://gitlab.com/GROUP/REPO/-/merge_requests/12
   ASSAY_MODEL=qwen3-coder ASSAY_MODEL_URL=http://localhost:11434/v1 assay review`,
 	})
 	addChoice(review, &opts.format, "format", "text, json, markdown, sarif, rdjsonl or codequality", render.Formats()...)

@@ -26,7 +26,7 @@ Exit status: as for review; 2 also for a file that is no plan, and 3 for another
   assay publish plan.json https://github.com/OWNER/REPO/pull/12`,
 		Args: opts.parsePublish,
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if opts.server == nil {
+			if opts.address == nil {
 				return a.runAction(command, args[0])
 			}
 			if opts.plan, err = action.OpenPlan(args[0]); err != nil {

@@ -17,8 +17,13 @@ func (a *app) serveCommand() *cobra.Command {
 		Short: "Take webhooks, and review the pull requests of whole organisations",
 		Long: `Take webhooks, and review the pull requests of whole organisations.
 
-It needs ASSAY_WEBHOOK_SECRET, ASSAY_ALLOWED_OWNERS, and an App (ASSAY_APP_ID and
-ASSAY_APP_KEY_FILE) or GITHUB_TOKEN. It logs JSON lines, and drains on SIGTERM.`,
+It needs ASSAY_WEBHOOK_SECRET, ASSAY_ALLOWED_OWNERS, and one or more forges:
+
+  /webhooks/github   an App (ASSAY_APP_ID and ASSAY_APP_KEY_FILE), or GITHUB_TOKEN
+  /webhooks/gitea    GITEA_URL and GITEA_TOKEN, for Forgejo too
+  /webhooks/gitlab   GITLAB_URL and GITLAB_TOKEN
+
+It logs JSON lines, and drains on SIGTERM.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.serve(command, secretsFile) },
 	}

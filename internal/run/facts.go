@@ -120,10 +120,10 @@ func (r *pullRequestRun) outcomeUncapped() trust.Outcome {
 }
 
 func (r *pullRequestRun) tokenOwner(ctx context.Context) forge.User {
-	if r.Host.GitHub.Token == "" && !r.Publish {
+	owner, err := r.forge.Self(ctx)
+	if errors.Is(err, forge.ErrAnonymous) {
 		return forge.User{Login: "the terminal's user"}
 	}
-	owner, err := r.forge.Self(ctx)
 	if err != nil {
 		r.Warn("the token's owner could not be looked up: " + err.Error())
 		return forge.User{Login: "the token's owner"}

@@ -19,7 +19,7 @@ func (r *pullRequestRun) lacksSecrets() bool {
 	if r.Plan != nil && (host.StateKey != "" || r.Plan.Usage().Calls > 0) {
 		return false
 	}
-	return r.Event.Fork && !r.Event.Privileged && host.Model.Key == "" && host.GitHub.AppKey == "" && host.GitHub.AppToken == ""
+	return r.Event.Fork && !r.Event.Privileged && !host.HoldsSecrets()
 }
 
 // unprivileged runs the rules, which need no grant, and writes nothing.

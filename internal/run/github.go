@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"time"
 
 	"assay/internal/forge"
 	"assay/internal/forge/github"
@@ -14,11 +13,7 @@ func (r Runner) GitHub(ctx context.Context, repo string, publish bool) (forge.Fo
 	options := github.Options{
 		API: g.API, Server: g.Server, Repo: repo,
 		Token: g.Token, AppToken: g.AppToken, AppID: g.AppID, AppKey: g.AppKey, ReadOnly: !publish || r.DryRun,
-		Secret: r.Masker.Add, Warn: r.Warn, AppOnly: r.AppOnly,
-	}
-	if r.Shared != nil {
-		// A job that waits in the queue holds no worker.
-		options.Tokens, options.Patience = &r.Shared.tokens, 5*time.Second
+		Secret: r.Masker.Add, Warn: r.Warn,
 	}
 	client, err := github.New(ctx, options)
 	if err != nil {

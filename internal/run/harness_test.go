@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"assay/internal/config"
+	"assay/internal/forge"
+	"assay/internal/forge/all"
 	"assay/internal/forge/github"
 	"assay/internal/forge/github/githubtest"
 	"assay/internal/git/gittest"
@@ -42,6 +44,7 @@ type world struct {
 	bot, member, visitor *githubtest.User
 	env                  []string
 	shared               *Shared
+	forges               all.Server
 
 	answers atomic.Int64
 	// upset, if set, may answer in the model's place.
@@ -142,9 +145,13 @@ func (j *job) runner() (Runner, Request) {
 		Request{Event: event, Publish: true, Journal: j, Resumed: j.attempts > 1}
 }
 
+func (w *world) connect(ctx context.Context, r Runner) (forge.Forge, error) {
+	return all.Connect(ctx, all.Access{Host: r.Host, Writes: true, Secret: r.Masker.Add, Warn: r.Warn, Server: &w.forges}, githubtest.Repo)
+}
+
 func (j *job) try(ctx context.Context) (Result, error) {
 	runner, request := j.runner()
-	f, err := runner.GitHub(ctx, githubtest.Repo, true)
+	f, err := j.w.connect(ctx, runner)
 	if err != nil {
 		return Result{}, err
 	}
@@ -174,7 +181,7 @@ func (j *job) giveUp() {
 	t := j.w.t
 	t.Helper()
 	runner, request := j.runner()
-	f, err := runner.GitHub(t.Context(), githubtest.Repo, true)
+	f, err := j.w.connect(t.Context(), runner)
 	if err == nil {
 		err = runner.GiveUp(t.Context(), f, request, errors.New("it kept failing"))
 	}

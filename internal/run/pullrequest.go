@@ -109,13 +109,17 @@ func (r Runner) newRun(f forge.Forge, request Request) *pullRequestRun {
 	if r.turn = r.Shared.newTurn(); request.Journal != nil {
 		r.outages = &outages{}
 	}
-	run := &pullRequestRun{Runner: r, Request: request, forge: f, key: state.NewKey(r.Host.StateKey, request.Event.Repo), began: time.Now()}
+	run := &pullRequestRun{Runner: r, Request: request, forge: f, began: time.Now()}
+	run.key = state.NewKey(r.Host.StateKey, run.storedName())
 	run.reviewer, run.orders, run.people = run.followUp, reviewAlone, newAccounts(f, r.Host.Gate, r.Warn, r.outages)
 	if request.Plan != nil {
 		run.planID = request.Plan.ID()
 	}
 	return run
 }
+
+// storedName is the repository's name in all that is kept, where another forge's must not pass for it.
+func (r *pullRequestRun) storedName() string { return r.Host.Forge().Qualify(r.Event.Repo) }
 
 func (r *pullRequestRun) close() {
 	r.source.close()
@@ -287,6 +291,6 @@ func (r *pullRequestRun) abandon(ctx context.Context, cause error) error {
 }
 
 func (r *pullRequestRun) record(record audit.Record) error {
-	record.Repo, record.PullRequest = r.Event.Repo, max(r.pr.Number, r.Event.Number)
+	record.Repo, record.PullRequest = r.storedName(), max(r.pr.Number, r.Event.Number)
 	return r.Runner.record(record)
 }

@@ -39,8 +39,6 @@ type Runner struct {
 	DryRun bool
 	// Unattended is set in CI, where nobody would notice that no model is set.
 	Unattended bool
-	// AppOnly is set where no token may stand in for an App that fails.
-	AppOnly bool
 	// Shared is nil in a process that makes one run. A server gives every run the same, and a Masker of its own.
 	Shared *Shared
 	// Cache keeps fetched files between runs. It may be nil.
@@ -73,7 +71,6 @@ type Result struct {
 
 	// policy is the commit that the settings came from.
 	policy string
-	usage  report.Usage
 	// change is the review's, masked. It is nil if it could not be read.
 	change *diff.Change
 	// claims is set by a job that checks warrants alone.

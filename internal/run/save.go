@@ -30,7 +30,7 @@ func (r *pullRequestRun) save(ctx context.Context, result Result, plan publish.P
 
 // address says what a plan is for, however its run ended.
 func (r *pullRequestRun) address(plan *saved.Plan) {
-	plan.Repository, plan.Number, plan.Head, plan.Target, plan.Run = r.Event.Repo, r.number(), r.facts.Head, r.pr.Target, r.id()
+	plan.Repository, plan.Number, plan.Head, plan.Target, plan.Run = r.storedName(), r.number(), r.facts.Head, r.pr.Target, r.id()
 }
 
 func (r *pullRequestRun) number() int { return cmp.Or(r.pr.Number, r.Event.Number) }

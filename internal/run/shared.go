@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"assay/internal/forge"
-	"assay/internal/forge/github"
 	"assay/internal/model"
 	"assay/internal/syntax"
 )
@@ -19,7 +18,6 @@ const longestTurn = 20 * time.Second
 
 // Shared is what the runs of one long-lived process have in common. It is safe for concurrent use.
 type Shared struct {
-	tokens github.Tokens
 	// turns bounds the runs that are fetching, parsing and scanning at once.
 	turns chan struct{}
 }

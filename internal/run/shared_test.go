@@ -51,7 +51,7 @@ func TestRunsShareATokenUntilTheKeyChangesOrItIsRefused(t *testing.T) {
 	mints := func(want int) {
 		t.Helper()
 		runner, _ := w.job(help).runner()
-		f, err := runner.GitHub(t.Context(), githubtest.Repo, true)
+		f, err := w.connect(t.Context(), runner)
 		if err == nil {
 			_, err = f.PullRequest(t.Context(), pr.Number)
 		}

@@ -89,7 +89,8 @@ func (r *pullRequestRun) base() string {
 func (r *pullRequestRun) remoteSettings(ctx context.Context, p policy) (config.Settings, error) {
 	repo, err := config.LoadRepo(p, p.name)
 	if name := r.Host.SettingsRepository(repo); err == nil && name != "" {
-		repo, err = r.overOrganisation(ctx, repo, path.Join(path.Dir(r.Event.Repo), name))
+		owner, _, _ := strings.Cut(r.Event.Repo, "/") // Of groups within groups, the top one.
+		repo, err = r.overOrganisation(ctx, repo, owner+"/"+name)
 	}
 	if err != nil {
 		return config.Settings{}, err

@@ -11,12 +11,14 @@ import (
 	"slices"
 	"time"
 
+	"assay/internal/config"
 	"assay/internal/forge"
+	"assay/internal/forge/all"
 	"assay/internal/run"
 	"assay/internal/server/queue"
 )
 
-// storeTimeout leaves time to answer within the ten seconds that GitHub waits.
+// storeTimeout leaves time to answer within the ten seconds that GitHub and GitLab wait.
 const storeTimeout = 5 * time.Second
 
 // An outcome is what became of a request. Its name labels metrics.
@@ -32,6 +34,7 @@ var (
 	malformed   = outcome{"malformed", http.StatusBadRequest}
 	unsigned    = outcome{"unsigned", http.StatusUnauthorized}
 	otherOwner  = outcome{"other_owner", http.StatusForbidden}
+	notServed   = outcome{"not_served", http.StatusNotFound}
 	tooSlow     = outcome{"too_slow", http.StatusRequestTimeout}
 	tooLarge    = outcome{"too_large", http.StatusRequestEntityTooLarge}
 	crowded     = outcome{"crowded", http.StatusTooManyRequests}
@@ -41,21 +44,24 @@ var (
 	outcomes = []outcome{queued, ignored, repeated, malformed, unsigned, otherOwner, tooSlow, tooLarge, crowded, busy, storeFailed}
 )
 
-func (s *server) intake(f codeHost) http.HandlerFunc {
+func (s *server) intake(f all.Kind) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		began := time.Now()
 		result, text := s.receive(f, r)
 		if result.status >= http.StatusBadRequest {
 			w.Header().Set("Connection", "close") // Or the answer would wait for the rest of the body.
 		}
-		s.metrics.delivered(f.name(), result, time.Since(began))
+		s.metrics.delivered(string(f.Name), result, time.Since(began))
 		say(w, result.status, text)
 	}
 }
 
 // receive logs only what was signed, so that nobody else can fill the log.
-func (s *server) receive(f codeHost, r *http.Request) (outcome, string) {
-	holds, err := f.proof(r.Header)
+func (s *server) receive(f all.Kind, r *http.Request) (outcome, string) {
+	if !s.serves(f.Name) {
+		return notServed, fmt.Sprintf("this server is not set up for %s; it needs that forge's address and credential", f.Name)
+	}
+	holds, err := f.Proof(r.Header)
 	if err != nil {
 		return unsigned, err.Error()
 	}
@@ -64,11 +70,12 @@ func (s *server) receive(f codeHost, r *http.Request) (outcome, string) {
 	if err != nil {
 		return s.unread(err)
 	}
-	if !slices.ContainsFunc(s.secrets.webhook(time.Now()), func(secret string) bool { return holds(body, secret) }) {
+	if !slices.ContainsFunc(s.secrets.webhook(f.Name, time.Now()), func(secret string) bool { return holds(body, secret) }) {
 		return unsigned, "the signature is wrong; the webhook and the server must have the same secret"
 	}
 
-	d, err := f.read(r.Header, body)
+	hook, err := f.ReadWebhook(r.Header, body)
+	d := queue.Delivery{Forge: string(f.Name), ID: hook.ID, Event: hook.Event, Member: hook.Member}
 	result, text, job := malformed, "", jobID(body)
 	if err == nil {
 		result, text, err = s.admit(r.Context(), d, job)
@@ -81,6 +88,12 @@ func (s *server) receive(f codeHost, r *http.Request) (outcome, string) {
 	}
 	s.log.LogAttrs(r.Context(), level, "delivery", attrs...)
 	return result, text
+}
+
+func (s *server) serves(name config.ForgeName) bool { return slices.Contains(s.settings.Forges, name) }
+
+func (s *server) allows(d queue.Delivery) bool {
+	return s.Host.On(config.ForgeName(d.Forge)).Server.Owners.Allow(d.Event.Repo)
 }
 
 func attrsOf(d queue.Delivery, job string) []slog.Attr {
@@ -105,7 +118,7 @@ func (s *server) unread(err error) (outcome, string) {
 }
 
 func (s *server) admit(ctx context.Context, d queue.Delivery, job string) (_ outcome, text string, _ error) {
-	if d.Event.Repo != "" && !s.settings.Owners.Allow(d.Event.Repo) {
+	if d.Event.Repo != "" && !s.allows(d) {
 		return otherOwner, "this repository's owner is not among the server's allowed_owners", nil
 	}
 	// The replay of so old a comment could no longer be told from its first delivery.

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"assay/internal/config"
 	"assay/internal/git"
 	"assay/internal/run"
 	"assay/internal/server/ledger"
@@ -25,7 +26,7 @@ type metrics struct {
 	deliveryTime, jobTime                        prometheus.Histogram
 }
 
-func newMetrics(q *queue.Queue, l *ledger.Ledger, cache *git.Cache, version string) *metrics {
+func newMetrics(q *queue.Queue, l *ledger.Ledger, cache *git.Cache, version string, forges []config.ForgeName) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), stored{q, l})
 	with := promauto.With(registry)
@@ -49,7 +50,7 @@ func newMetrics(q *queue.Queue, l *ledger.Ledger, cache *git.Cache, version stri
 	}
 	for _, f := range forges { // A rate needs the zero before the first count.
 		for _, o := range outcomes {
-			m.deliveries.WithLabelValues(f.name(), o.name)
+			m.deliveries.WithLabelValues(string(f), o.name)
 		}
 	}
 	return m

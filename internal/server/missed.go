@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"slices"
 	"time"
+
+	"assay/internal/forge/all"
 )
 
 const (
@@ -55,8 +57,11 @@ func (s *server) search(ctx context.Context) (complete bool) {
 	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
 	complete = true
-	for _, f := range forges {
-		t := s.newTask(slog.String("forge", f.name()))
+	for _, f := range all.Kinds {
+		if f.Missed == nil || !s.serves(f.Name) {
+			continue
+		}
+		t := s.newTask(f.Name, slog.String("forge", string(f.Name)))
 		asked, err := s.redeliver(ctx, f, t)
 		if errors.Is(err, errors.ErrUnsupported) {
 			continue
@@ -71,8 +76,8 @@ func (s *server) search(ctx context.Context) (complete bool) {
 }
 
 // redeliver leaves alone what any server acknowledged: a new database knows none of that.
-func (s *server) redeliver(ctx context.Context, f codeHost, t task) (asked int, _ error) {
-	missed, err := f.missed(ctx, t.runner, time.Now().Add(-redeliveryWindow))
+func (s *server) redeliver(ctx context.Context, f all.Kind, t task) (asked int, _ error) {
+	missed, err := f.Missed(ctx, s.access(t), time.Now().Add(-redeliveryWindow))
 	if err != nil {
 		return 0, err
 	}
@@ -80,18 +85,18 @@ func (s *server) redeliver(ctx context.Context, f codeHost, t task) (asked int, 
 		if asked == mostRedeliveries {
 			break
 		}
-		stored, err := s.queue.Has(ctx, f.name(), m.id)
+		stored, err := s.queue.Has(ctx, string(f.Name), m.ID)
 		if err != nil {
 			return asked, err
 		}
-		if stored || slices.Contains(hopeless, m.status) {
+		if stored || slices.Contains(hopeless, m.Status) {
 			continue
 		}
-		if err := m.redeliver(ctx); err != nil {
+		if err := m.Redeliver(ctx); err != nil {
 			return asked, err
 		}
 		asked++
-		s.metrics.redeliveries.WithLabelValues(f.name()).Inc()
+		s.metrics.redeliveries.WithLabelValues(string(f.Name)).Inc()
 	}
 	return asked, nil
 }

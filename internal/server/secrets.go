@@ -6,11 +6,13 @@ import (
 	"database/sql"
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"assay/internal/config"
+	"assay/internal/forge/all"
 	"assay/internal/secret"
 	"assay/internal/server/store"
 )
@@ -23,16 +25,20 @@ type secrets struct {
 }
 
 type credentials struct {
-	host   config.Host
-	masker *secret.Masker
-	// earlierWebhook is accepted until graceEnds.
-	earlierWebhook string
-	graceEnds      time.Time
+	host    config.Host
+	masker  *secret.Masker
+	earlier map[config.ForgeName]earlierSecret
+}
+
+// earlierSecret is a webhook's, and is accepted until its grace ends.
+type earlierSecret struct {
+	text      string
+	graceEnds time.Time
 }
 
 func newSecrets(host config.Host) *secrets {
 	s := &secrets{}
-	s.current.Store(&credentials{host: host, masker: secret.NewMasker(host.Secrets...)})
+	s.current.Store(&credentials{host: host, masker: secret.NewMasker(host.Secrets...), earlier: map[config.ForgeName]earlierSecret{}})
 	return s
 }
 
@@ -40,18 +46,19 @@ func (s *secrets) host() config.Host { return s.current.Load().host }
 
 func (s *secrets) mask(text string) string { return s.current.Load().masker.Mask(text) }
 
-// webhook lists the secrets that a delivery may be signed with.
-func (s *secrets) webhook(now time.Time) []string {
+// webhook lists the secrets that one forge's delivery may be signed with.
+func (s *secrets) webhook(forge config.ForgeName, now time.Time) []string {
 	c := s.current.Load()
-	if now.Before(c.graceEnds) {
-		return []string{c.host.Server.WebhookSecret, c.earlierWebhook}
+	secrets := []string{c.host.On(forge).WebhookSecret()}
+	if earlier := c.earlier[forge]; now.Before(earlier.graceEnds) {
+		return append(secrets, earlier.text)
 	}
-	return []string{c.host.Server.WebhookSecret}
+	return secrets
 }
 
 func (s *secrets) reread(log *slog.Logger, now time.Time) {
 	next := *s.current.Load()
-	host, changed, err := next.host.Reread(checkCredentials)
+	host, changed, err := next.host.Reread(all.CheckCredentials)
 	if complaint := errors.Join(err, errors.New("the last good value stays in use")).Error(); complaint != s.complaint {
 		if s.complaint = complaint; err != nil {
 			log.Warn(complaint)
@@ -60,8 +67,11 @@ func (s *secrets) reread(log *slog.Logger, now time.Time) {
 	if len(changed) == 0 {
 		return
 	}
-	if earlier := next.host.Server.WebhookSecret; earlier != host.Server.WebhookSecret {
-		next.earlierWebhook, next.graceEnds = earlier, now.Add(host.Server.WebhookGrace)
+	next.earlier = maps.Clone(next.earlier)
+	for _, f := range all.Kinds {
+		if earlier := next.host.On(f.Name).WebhookSecret(); earlier != host.On(f.Name).WebhookSecret() {
+			next.earlier[f.Name] = earlierSecret{earlier, now.Add(host.Server.WebhookGrace)}
+		}
 	}
 	next.host, next.masker = host, secret.NewMasker(host.Secrets...)
 	s.current.Store(&next)

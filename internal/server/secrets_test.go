@@ -43,8 +43,8 @@ func TestThePreviousWebhookSecretLastsForItsGrace(t *testing.T) {
 	} {
 		write(step.holds)
 		now = now.Add(step.after)
-		if s.reread(log, now); !slices.Equal(s.webhook(now), step.want) {
-			t.Errorf("after %+v the secrets are %q", step, s.webhook(now))
+		if s.reread(log, now); !slices.Equal(s.webhook(config.OnGitHub, now), step.want) {
+			t.Errorf("after %+v the secrets are %q", step, s.webhook(config.OnGitHub, now))
 		}
 	}
 	if masked := s.mask("first-secret second-secret"); strings.Contains(masked, "-secret") || strings.Count(logged.String(), "the file is empty") != 1 {
@@ -69,7 +69,11 @@ func TestACommentOlderThanTheQueuesMemoryGetsNoJob(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &server{queue: q, settings: config.Server{Owners: config.Owners{"*"}, Retention: 100 * time.Hour}}
+	host, err := config.LoadHost("", config.Env{"ASSAY_ALLOWED_OWNERS": "*"}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &server{Options: Options{Host: host}, queue: q, settings: config.Server{Retention: 100 * time.Hour}}
 	for age, want := range map[time.Duration]outcome{99 * time.Hour: queued, 101 * time.Hour: ignored} {
 		event := forge.Event{Kind: forge.Commented, Repo: "a/b", Number: 1, Body: "/review", Sender: forge.User{Person: true}, At: time.Now().Add(-age)}
 		if got, _, err := s.admit(t.Context(), queue.Delivery{Forge: "github", ID: age.String(), Event: event}, jobID([]byte(age.String()))); got != want {

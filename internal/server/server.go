@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"assay/internal/config"
+	"assay/internal/forge/all"
 	"assay/internal/git"
 	"assay/internal/run"
 	"assay/internal/server/history"
@@ -43,6 +44,7 @@ type server struct {
 	ledger   *ledger.Ledger
 	cache    *git.Cache
 	shared   *run.Shared
+	forges   all.Server
 	stateKey string
 
 	bodies   *bodies
@@ -58,7 +60,7 @@ func Run(ctx context.Context, opts Options) error {
 	s := &server{Options: opts, settings: opts.Host.Server, shared: run.NewShared(), bodies: newBodies(), missing: make(chan struct{}, 1)}
 	s.secrets = newSecrets(opts.Host)
 	s.log = opts.NewLog(s.secrets.mask)
-	if err := checkCredentials(opts.Host); err != nil {
+	if err := all.CheckCredentials(opts.Host); err != nil {
 		return err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.settings.Listen)
@@ -98,7 +100,7 @@ func (s *server) open(ctx context.Context) (err error) {
 		Attempts: s.settings.Attempts, Lease: s.settings.Lease, Timeout: s.settings.JobTimeout,
 		Work: s.work, GiveUp: s.giveUp, Retention: s.settings.Retention, Sweep: s.sweep,
 	})
-	s.metrics = newMetrics(s.queue, s.ledger, s.cache, s.Version)
+	s.metrics = newMetrics(s.queue, s.ledger, s.cache, s.Version, s.settings.Forges)
 	return err
 }
 
@@ -108,8 +110,8 @@ func (s *server) sweep(ctx context.Context) error {
 
 func (s *server) routes() http.Handler {
 	mux := http.NewServeMux()
-	for _, f := range forges {
-		for _, path := range f.routes() {
+	for _, f := range all.Kinds {
+		for _, path := range f.Routes {
 			mux.Handle("POST "+path, s.intake(f))
 			mux.Handle("POST "+path+"/{$}", s.intake(f))
 		}
@@ -139,7 +141,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
-	s.log.Info("listening", "address", listener.Addr().String(), "version", s.Version, "workers", s.settings.Workers)
+	s.log.Info("listening", "address", listener.Addr().String(), "version", s.Version, "workers", s.settings.Workers, "forges", fmt.Sprint(s.settings.Forges))
 	if s.Host.Model.Name == "" && !s.Host.RulesOnly || s.Host.Model.MissingKey != "" {
 		s.log.Warn("no model can be asked, so every review will be incomplete; set ASSAY_MODEL and its key, or ASSAY_RULES_ONLY=true")
 	}

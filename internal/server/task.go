@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"assay/internal/audit"
+	"assay/internal/config"
+	"assay/internal/forge/all"
 	"assay/internal/run"
 	"assay/internal/secret"
 )
@@ -18,8 +20,8 @@ type task struct {
 	log    *slog.Logger
 }
 
-func (s *server) newTask(attrs ...slog.Attr) task {
-	host := s.secrets.host()
+func (s *server) newTask(forge config.ForgeName, attrs ...slog.Attr) task {
+	host := s.secrets.host().On(forge)
 	if !host.Server.OwnStateKey {
 		host.StateKey = s.stateKey
 	}
@@ -30,6 +32,10 @@ func (s *server) newTask(attrs ...slog.Attr) task {
 		Host: host, Masker: masker, Warn: func(line string) { log.Warn(line) }, Unattended: true,
 		Ledger: s.ledger, Shared: s.shared, Cache: s.cache,
 	}}
+}
+
+func (s *server) access(t task) all.Access {
+	return all.Access{Host: t.runner.Host, Writes: true, Secret: t.runner.Masker.Add, Warn: t.runner.Warn, Server: &s.forges}
 }
 
 func (s *server) openAudit(log *slog.Logger, mask func(string) string) (*audit.Log, error) {

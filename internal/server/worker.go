@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
+	"assay/internal/config"
 	"assay/internal/forge"
+	"assay/internal/forge/all"
 	"assay/internal/run"
 	"assay/internal/server/history"
 	"assay/internal/server/journal"
@@ -24,14 +25,14 @@ type attempt struct {
 	*server
 	task
 	job  queue.Job
-	repo repository
+	repo forge.Forge
 	// overtaken is set once the attempt has gone on to a newer head.
 	overtaken bool
 }
 
 func (s *server) work(ctx context.Context, job queue.Job) error {
 	began := time.Now()
-	t := s.newTask(append(attrsOf(job.Delivery, job.ID), slog.Int("attempt", job.Attempt))...)
+	t := s.newTask(config.ForgeName(job.Forge), append(attrsOf(job.Delivery, job.ID), slog.Int("attempt", job.Attempt))...)
 	err := s.attend(ctx, t, job, attempt.follow)
 	ending := "done"
 	switch {
@@ -46,10 +47,10 @@ func (s *server) work(ctx context.Context, job queue.Job) error {
 
 // giveUp concludes the check of a job that will not be tried again.
 func (s *server) giveUp(ctx context.Context, job queue.Job, cause error) error {
-	if !s.settings.Owners.Allow(job.Event.Repo) {
+	if !s.serves(config.ForgeName(job.Forge)) || !s.allows(job.Delivery) {
 		return nil
 	}
-	return s.attend(ctx, s.newTask(attrsOf(job.Delivery, job.ID)...), job, func(a attempt, ctx context.Context) error {
+	return s.attend(ctx, s.newTask(config.ForgeName(job.Forge), attrsOf(job.Delivery, job.ID)...), job, func(a attempt, ctx context.Context) error {
 		return a.runner.GiveUp(ctx, a.repo, a.request(), cause)
 	})
 }
@@ -57,18 +58,17 @@ func (s *server) giveUp(ctx context.Context, job queue.Job, cause error) error {
 // attend connects to a job's repository for do. The queue may hold jobs from before an owner was taken off the list.
 func (s *server) attend(ctx context.Context, t task, job queue.Job, do func(attempt, context.Context) error) (err error) {
 	defer func() { err = t.mask(err) }()
-	at := slices.IndexFunc(forges, func(f codeHost) bool { return f.name() == job.Forge })
 	switch {
-	case at < 0:
-		return fmt.Errorf("this release does not know the forge %q", job.Forge)
-	case !s.settings.Owners.Allow(job.Event.Repo):
+	case !s.serves(t.runner.Host.Forge()): // Another machine may.
+		return fmt.Errorf("this machine does not serve the forge %q", job.Forge)
+	case !s.allows(job.Delivery):
 		return fmt.Errorf("the repository's owner is no longer among allowed_owners: %w", queue.ErrFinal)
 	}
 	if t.runner.Audit, err = s.openAudit(t.log, t.runner.Masker.Mask); err != nil {
 		return err
 	}
 	defer t.runner.Audit.Close()
-	repo, err := forges[at].connect(ctx, t.runner, job.Event.Repo)
+	repo, err := all.Connect(ctx, s.access(t), job.Event.Repo)
 	if err != nil {
 		return err
 	}

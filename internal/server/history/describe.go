@@ -16,7 +16,9 @@ import (
 
 // The bounds of a row.
 const (
-	nameBytes  = 150
+	nameBytes = 150
+	// RepoBytes has room for a forge's name and groups within groups.
+	RepoBytes  = 300
 	lineBytes  = 300
 	proseBytes = 1000
 
@@ -39,7 +41,7 @@ func (c cleaner) prose(s string) string { return c.text(s, proseBytes) }
 func (c cleaner) summary(job queue.Job, result run.Result, failure error) Summary {
 	about, usage := result.About, result.About.Usage
 	s := Summary{
-		Repo: c.name(job.Event.Repo), Number: cmp.Or(job.Event.Number, about.Number), Title: c.line(about.Title),
+		Repo: c.text(job.StoredName(), RepoBytes), Number: cmp.Or(job.Event.Number, about.Number), Title: c.line(about.Title),
 		Requester: c.name(job.Event.Sender.Login), Event: c.name(job.Event.Name),
 		Commands: convert(about.Commands, mostOthers, func(n slash.Name) slash.Name { return slash.Name(c.name(string(n))) }),
 		Decision: result.Decision.Outcome, Reason: c.line(result.Decision.Reason), Ending: endingOf(failure),

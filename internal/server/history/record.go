@@ -34,7 +34,7 @@ func RecordAt(ctx context.Context, db *store.DB, at time.Time, job queue.Job, re
 	if !run.Asks(job.Event) {
 		return nil
 	}
-	repo := repoKey(mask(job.Event.Repo))
+	repo := repoKey(mask(job.StoredName()))
 	if isNoise(job, result, failure) {
 		return db.Write(ctx, func(tx *sql.Tx) error {
 			return changes{{dayOf(at), ignored}: 1}.apply(ctx, tx, repo)
@@ -78,7 +78,7 @@ func isNoise(job queue.Job, result run.Result, failure error) bool {
 
 // repoKey ignores case, as forges do, and holds no byte that a database refuses.
 func repoKey(repo string) string {
-	return safetext.Clip(strings.ToLower(safetext.Reveal(repo)), nameBytes)
+	return safetext.Clip(strings.ToLower(safetext.Reveal(repo)), RepoBytes)
 }
 
 func encode[T Summary | Detail](part T) (string, error) {

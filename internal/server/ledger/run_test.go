@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"assay/internal/audit"
+	"assay/internal/forge/all"
 	"assay/internal/forge/github"
 	"assay/internal/forge/github/githubtest"
 	"assay/internal/git/gittest"
@@ -54,7 +55,7 @@ func (s *stage) handle(event githubtest.Event, settings ...string) (run.Result, 
 	parsed, err := github.ParseEvent(event.Name, event.Payload)
 	must(s.t, err)
 	parsed.Privileged = true
-	forge, err := runner.GitHub(s.t.Context(), parsed.Repo, true)
+	forge, err := all.Connect(s.t.Context(), all.Access{Host: host, Writes: true}, parsed.Repo)
 	must(s.t, err)
 	before := len(s.model.Requests())
 	result, err := runner.PullRequest(s.t.Context(), forge, run.Request{Event: parsed, Publish: true})

@@ -13,10 +13,9 @@ import (
 )
 
 const (
-	latestRuns    = 8
-	runsPerPage   = 50
-	mostFailures  = 20
-	mostRepoBytes = 150
+	latestRuns   = 8
+	runsPerPage  = 50
+	mostFailures = 20
 )
 
 // view has one of Overview, Runs, Run and Problem.
@@ -66,8 +65,8 @@ type runList struct {
 func (s *site) runs(r *http.Request) (view, error) {
 	query := r.URL.Query()
 	list := &runList{Repo: strings.Trim(query.Get("repo"), " \t/"), After: query.Get("after")}
-	if len(list.Repo) > mostRepoBytes {
-		return view{}, problem{http.StatusBadRequest, fmt.Sprintf("A repository's name is like owner/name, in at most %d bytes.", mostRepoBytes)}
+	if len(list.Repo) > history.RepoBytes {
+		return view{}, problem{http.StatusBadRequest, fmt.Sprintf("A repository's name is like owner/name, in at most %d bytes.", history.RepoBytes)}
 	}
 	after, err := history.ParsePosition(list.After)
 	if err != nil {

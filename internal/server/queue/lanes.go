@@ -3,6 +3,8 @@ package queue
 import (
 	"strconv"
 	"strings"
+
+	"assay/internal/config"
 )
 
 // lane names one of River's queues. On a pull request, the lane whose name sorts first goes first.
@@ -47,6 +49,9 @@ func (d Delivery) lane() lane {
 	}
 	return strangers
 }
+
+// StoredName is the repository's name as the ledger, the history and the record have it.
+func (d Delivery) StoredName() string { return config.ForgeName(d.Forge).Qualify(d.Event.Repo) }
 
 func (d Delivery) repo() string { return d.Forge + ":" + strings.ToLower(d.Event.Repo) }
 
