@@ -96,6 +96,8 @@ type Request struct {
 	// Number, Branch and Repo are zero outside a pull request.
 	Number       int
 	Repo, Branch string
+	// Reference is how the forge writes that number, such as "#7".
+	Reference string
 	// On is the place of a comment on the diff, and Thread what trusted people said there before.
 	On     forge.Place
 	Thread []forge.Post

@@ -8,17 +8,7 @@ import (
 	"time"
 
 	"assay/internal/budget"
-)
-
-// API is a dialect that a model server speaks.
-type API string
-
-// The dialects.
-const (
-	OpenAI          API = "openai"
-	OpenAIResponses API = "openai-responses"
-	Azure           API = "azure"
-	Anthropic       API = "anthropic"
+	apis "assay/internal/model/all"
 )
 
 // Model says which models to ask, where, and how.
@@ -28,7 +18,7 @@ type Model struct {
 	Fallbacks []string
 	// Weak, if set, is a cheaper model on the same server, for describe, ask and the changelog.
 	Weak string
-	API  API
+	API  apis.API
 	URL  *url.URL
 	Key  string
 	// MissingKey names the variable to set, when the server needs a key and has none.
@@ -65,8 +55,8 @@ func parsePrices(text string) (Prices, error) {
 	return prices, nil
 }
 
-func parseAPI(text string) (API, error) {
-	return OneOf(text, OpenAI, OpenAIResponses, Azure, Anthropic)
+func parseAPI(text string) (apis.API, error) {
+	return OneOf(text, apis.APIs()...)
 }
 
 func parseEffort(text string) (string, error) {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"assay/internal/report"
+
+	apis "assay/internal/model/all"
 )
 
 // setting is one thing that a host can set: as key in the host file, and as
@@ -49,7 +51,7 @@ var reviewSettings = []setting{
 	{key: "model", set: store(asText, func(h *Host) *string { return &h.Model.Name })},
 	{key: "model_url", set: store(parseURL, func(h *Host) **url.URL { return &h.Model.URL })},
 	{key: "model_key", secret: true, set: store(parseKey, func(h *Host) *string { return &h.Model.Key })},
-	{key: "model_api", set: store(parseAPI, func(h *Host) *API { return &h.Model.API })},
+	{key: "model_api", set: store(parseAPI, func(h *Host) *apis.API { return &h.Model.API })},
 	{key: "fallback_models", set: store(asList, func(h *Host) *[]string { return &h.Model.Fallbacks })},
 	{key: "weak_model", set: store(asText, func(h *Host) *string { return &h.Model.Weak })},
 	{key: "model_timeout", fallback: "120s", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Model.Timeout })},

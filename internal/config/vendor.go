@@ -7,13 +7,15 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	apis "assay/internal/model/all"
 )
 
 // vendor is a service whose own variables people expect to work.
 type vendor struct {
 	// prefixes begin its models' names in LiteLLM's style.
 	prefixes []string
-	api      API
+	api      apis.API
 	// keys and addresses name variables, or keys of PR-Agent's. The first that is set counts.
 	keys, addresses []string
 	// home is nil for a service that has no address of its own.
@@ -30,19 +32,19 @@ const (
 )
 
 var (
-	openAI    = vendor{[]string{"openai"}, OpenAI, []string{"openai.key", "OPENAI_API_KEY"}, []string{apiBase, "OPENAI_BASE_URL", "OPENAI_API_BASE"}, site("api.openai.com", "/v1")}
-	anthropic = vendor{[]string{"anthropic"}, Anthropic, []string{"anthropic.key", "ANTHROPIC_API_KEY"}, []string{"ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE"}, site("api.anthropic.com", "/v1")}
-	azure     = vendor{[]string{"azure"}, Azure, []string{"AZURE_API_KEY"}, []string{"AZURE_API_BASE"}, nil}
+	openAI    = vendor{[]string{"openai"}, apis.OpenAI, []string{"openai.key", "OPENAI_API_KEY"}, []string{apiBase, "OPENAI_BASE_URL", "OPENAI_API_BASE"}, site("api.openai.com", "/v1")}
+	anthropic = vendor{[]string{"anthropic"}, apis.Anthropic, []string{"anthropic.key", "ANTHROPIC_API_KEY"}, []string{"ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE"}, site("api.anthropic.com", "/v1")}
+	azure     = vendor{[]string{"azure"}, apis.Azure, []string{"AZURE_API_KEY"}, []string{"AZURE_API_BASE"}, nil}
 	// theirAzure is Azure as PR-Agent sets it up, under OpenAI's names.
-	theirAzure = vendor{azure.prefixes, Azure, openAI.keys, []string{apiBase}, nil}
+	theirAzure = vendor{azure.prefixes, apis.Azure, openAI.keys, []string{apiBase}, nil}
 	ollama     = vendor{
-		[]string{"ollama", "ollama_chat"}, OpenAI, []string{"ollama.api_key", "OLLAMA_API_KEY"}, []string{"ollama.api_base", "OLLAMA_API_BASE"},
+		[]string{"ollama", "ollama_chat"}, apis.OpenAI, []string{"ollama.api_key", "OLLAMA_API_KEY"}, []string{"ollama.api_base", "OLLAMA_API_BASE"},
 		&url.URL{Scheme: "http", Host: "localhost:11434"},
 	}
 
 	vendors = []vendor{
 		openAI, anthropic, azure, ollama,
-		{[]string{"gemini"}, OpenAI, []string{"google_ai_studio.gemini_api_key", "GEMINI_API_KEY"}, nil, site("generativelanguage.googleapis.com", "/v1beta/openai")},
+		{[]string{"gemini"}, apis.OpenAI, []string{"google_ai_studio.gemini_api_key", "GEMINI_API_KEY"}, nil, site("generativelanguage.googleapis.com", "/v1beta/openai")},
 		compatible("openrouter", site("openrouter.ai", "/api/v1"), "openrouter.api_base"),
 		compatible("groq", site("api.groq.com", "/openai/v1")),
 		compatible("deepseek", site("api.deepseek.com", "/v1")),
@@ -53,7 +55,7 @@ var (
 
 func compatible(name string, home *url.URL, addresses ...string) vendor {
 	upper := strings.ToUpper(name)
-	return vendor{[]string{name}, OpenAI, []string{name + ".key", upper + "_API_KEY"}, append(addresses, upper+"_API_BASE"), home}
+	return vendor{[]string{name}, apis.OpenAI, []string{name + ".key", upper + "_API_KEY"}, append(addresses, upper+"_API_BASE"), home}
 }
 
 func (v vendor) is(other vendor) bool { return slices.Equal(v.prefixes, other.prefixes) }
@@ -196,7 +198,7 @@ func (h *Host) chooseEndpoint(vs variables) error {
 		return h.blame("model", errors.New("a server, key or fallback is set but no model; name one, or pass --rules-only"))
 	case m.Name == "":
 		return nil
-	case m.URL == nil && (m.API == Azure || m.Key != "" && m.API == ""):
+	case m.URL == nil && (m.API == apis.Azure || m.Key != "" && m.API == ""):
 		return h.blame("model_url", errors.New("not set, so Assay cannot tell which server the key belongs to; give its address"))
 	}
 
@@ -211,7 +213,7 @@ func (h *Host) chooseEndpoint(vs variables) error {
 		h.values["model_api"] = value{string(m.API), "implied"}
 	}
 	if !named {
-		if service = openAI; m.API == Anthropic {
+		if service = openAI; m.API == apis.Anthropic {
 			service = anthropic
 		}
 	}
@@ -254,19 +256,19 @@ func (h *Host) useVendor(service vendor, vs variables) error {
 	return nil
 }
 
-func impliedAPI(m Model, vs variables) API {
+func impliedAPI(m Model, vs variables) apis.API {
 	if m.URL != nil {
 		switch host := strings.ToLower(m.URL.Hostname()); {
 		case host == anthropic.home.Host:
-			return Anthropic
+			return apis.Anthropic
 		case strings.HasSuffix(host, ".azure.com"):
-			return Azure
+			return apis.Azure
 		default:
-			return OpenAI
+			return apis.OpenAI
 		}
 	}
 	if strings.HasPrefix(m.Name, "claude") || vs.has(anthropic.keys) && !vs.has(openAI.keys) && !vs.has(openAI.addresses) {
-		return Anthropic
+		return apis.Anthropic
 	}
-	return OpenAI
+	return apis.OpenAI
 }

@@ -28,7 +28,8 @@ var effects = []effect{
 	{"files", []string{"os", "io/ioutil"}, []string{
 		"cmd/assay", "cli", "cli/warrantcmd", "action", "audit", "config", "git", "sandbox", "syntax", "warrant/index", "check/data", "outside", "server/store",
 	}},
-	{"a model's server", []string{"assay/internal/model/openai", "assay/internal/model/responses", "assay/internal/model/anthropic"}, []string{"run", "model/openai"}},
+	{"a model's server", []string{"assay/internal/model/openai", "assay/internal/model/responses", "assay/internal/model/anthropic"}, []string{"model/all", "model/openai"}},
+	{"the choice of a model's server", []string{".Provider()"}, []string{"run"}},
 	{"a database's server", []string{"github.com/jackc/pgx"}, []string{"server/store"}},
 	{"GitHub's API", []string{"github.com/google/go-github"}, []string{"forge/github"}},
 	{"Gitea's API", []string{"code.gitea.io/sdk"}, []string{"forge/gitea"}},

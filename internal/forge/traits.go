@@ -13,6 +13,14 @@ type Traits struct {
 	NumbersApart bool
 }
 
+// Reference is how a pull request's number is written.
+func (t Traits) Reference(number int) string {
+	if t.NumbersApart {
+		return fmt.Sprint("!", number)
+	}
+	return fmt.Sprint("#", number)
+}
+
 // Suggestions is how a comment offers code that can be committed with a click.
 type Suggestions int
 

@@ -68,6 +68,11 @@ var (
 	objectRefused = regexp.MustCompile(`not our ref|unadvertised object`)
 )
 
+// UnreachableError is a server that failed or was too slow, and did not refuse.
+type UnreachableError struct{ error }
+
+func (e *UnreachableError) Unwrap() error { return e.error }
+
 // explain adds a remedy to a failed exchange with the server.
 func (o RemoteOptions) explain(err error) error {
 	exit, ok := errors.AsType[*exitError](err)
@@ -83,7 +88,7 @@ func (o RemoteOptions) explain(err error) error {
 	case objectRefused.MatchString(exit.stderr):
 		return fmt.Errorf("%s will not serve an object by its id; a force push may have removed it, so run the review again: %w", o.URL, exit)
 	default:
-		return fmt.Errorf("cannot read from %s: %w", o.URL, exit)
+		return &UnreachableError{fmt.Errorf("cannot read from %s: %w", o.URL, exit)}
 	}
 }
 

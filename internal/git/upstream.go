@@ -53,7 +53,7 @@ func newUpstream(ctx context.Context, git runner, options RemoteOptions) *upstre
 
 func (u *upstream) timed(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, u.maxTime,
-		fmt.Errorf("reading from %s took over %s; try again, or review a smaller change", u.URL, u.maxTime))
+		&UnreachableError{fmt.Errorf("reading from %s took over %s; try again, or review a smaller change", u.URL, u.maxTime)})
 }
 
 // fetchCommits gets each tip's history to a depth. The refs that it makes tell the

@@ -56,7 +56,7 @@ func (r *pullRequestRun) remembered(result Result) state.Review {
 	if r.facts.Dismissing {
 		return r.sticky.State.Last
 	}
-	if r.decision.Outcome != trust.Review || !result.Report.Complete() && result.usage.Calls == 0 {
+	if r.decision.Outcome != trust.Review || !result.Report.Complete() && r.used.Calls == 0 {
 		return state.Review{}
 	}
 	return state.Review{

@@ -4,9 +4,7 @@ import (
 	"assay/internal/budget"
 	"assay/internal/config"
 	"assay/internal/model"
-	"assay/internal/model/anthropic"
-	"assay/internal/model/openai"
-	"assay/internal/model/responses"
+	"assay/internal/model/all"
 )
 
 // ModelClient gives a run its one client, and so its one ceiling.
@@ -23,22 +21,8 @@ func (r Runner) ModelClient(settings config.Settings) *model.Client {
 
 func routes(m config.Model, names ...string) (list []model.Route) {
 	for _, name := range names {
-		list = append(list, model.Route{Name: name, Provider: provider(m, name), Price: m.Prices[name]})
+		options := all.Options{BaseURL: m.URL, Key: m.Key, Model: name, Temperature: m.Temperature, ReasoningEffort: m.ReasoningEffort}
+		list = append(list, model.Route{Name: name, Provider: m.API.Provider(options), Price: m.Prices[name]})
 	}
 	return list
-}
-
-func provider(m config.Model, name string) model.Provider {
-	opts := openai.Options{
-		BaseURL: m.URL, Key: m.Key, Model: name, Azure: m.API == config.Azure,
-		Temperature: m.Temperature, ReasoningEffort: m.ReasoningEffort,
-	}
-	switch m.API {
-	case config.Anthropic:
-		return anthropic.New(anthropic.Options{BaseURL: m.URL, Key: m.Key, Model: name, Temperature: m.Temperature})
-	case config.OpenAIResponses:
-		return responses.New(opts)
-	default:
-		return openai.New(opts)
-	}
 }

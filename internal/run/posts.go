@@ -20,6 +20,7 @@ const mostThreadPosts = 15
 // request is what a command learns of where it was asked for.
 func (r *pullRequestRun) request(ctx context.Context, order slash.Order, history bool) (command.Request, error) {
 	request := command.Request{Text: order.Text, Number: r.pr.Number, Repo: r.Event.Repo, Branch: r.pr.Source.Name, On: r.Event.On}
+	request.Reference = r.forge.Traits().Reference(r.pr.Number)
 	if order.Name != slash.Ask || r.Event.ReplyTo == 0 || !history {
 		return request, nil
 	}

@@ -48,12 +48,11 @@ func (r *pullRequestRun) work(ctx context.Context) (result Result, err error) {
 	}
 
 	if k.job.Model != nil {
-		result.usage = k.job.Model.Usage()
-		r.used = result.usage
-		r.settle(result.usage)
+		r.used = k.job.Model.Usage()
+		r.settle()
 	}
-	if ctx.Err() != nil && result.usage.Calls > 0 {
-		err = r.record(audit.Record{Kind: audit.Failed, Head: r.facts.Head, Spend: &result.usage})
+	if ctx.Err() != nil && r.used.Calls > 0 {
+		err = r.record(audit.Record{Kind: audit.Failed, Head: r.facts.Head, Spend: &r.used})
 	}
 	if ctx.Err() != nil {
 		return Result{}, errors.Join(ctx.Err(), err)

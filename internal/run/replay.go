@@ -38,8 +38,8 @@ func (r *pullRequestRun) refuseOtherRepository() error {
 		return nil
 	case r.Host.Warrants.Only:
 		return &config.Error{Where: "warrants_only", Err: errors.New("a job that checks warrants alone publishes no plan; set this to false")}
-	case !strings.EqualFold(r.Plan.Repository, r.Event.Repo):
-		return refusal("it is for the repository %.100q, and this job is for %s", r.Plan.Repository, r.Event.Repo)
+	case !strings.EqualFold(r.Plan.Repository, r.storedName()):
+		return refusal("it is for the repository %.100q, and this job is for %s", r.Plan.Repository, r.storedName())
 	default:
 		return nil
 	}
@@ -98,7 +98,7 @@ func (r *pullRequestRun) withStandIn(job command.Job, index int) command.Job {
 	job.Settings.Ceiling = budget.Ceiling{Tokens: standInCeiling}
 	// One answer holds what many calls gave.
 	job.Settings.Commands.Improve.PerCall = 0
-	standIn := &saved.StandIn{Report: r.Plan.Reports[index], Change: job.Change, Earlier: r.sticky.State.Memory.Findings, Number: r.pr.Number}
+	standIn := &saved.StandIn{Report: r.Plan.Reports[index], Change: job.Change, Earlier: r.sticky.State.Memory.Findings, Reference: r.forge.Traits().Reference(r.pr.Number)}
 	job.Model = model.NewClient(model.Options{
 		Routes: []model.Route{{Name: standInName, Provider: standIn}}, Budget: budget.New(job.Settings.Ceiling),
 		Timeout: time.Minute, Mask: r.Masker.Mask, Notify: r.Warn,
@@ -128,15 +128,15 @@ func (r *pullRequestRun) reconcile(ctx context.Context, k *kit, result *Result) 
 		result.Outputs[i] = outputOf(output.command, output.Report, output.view)
 	}
 
-	result.usage = r.Plan.Usage()
+	r.used = r.Plan.Usage()
 	counted := slices.ContainsFunc(r.sticky.State.Runs, func(run state.Run) bool { return run.ID == r.id() })
-	if counted || result.usage.Calls == 0 {
+	if counted || r.used.Calls == 0 {
 		return nil
 	}
-	if r.settle(result.usage); r.publisher == nil || !r.Host.Gate.Caps.Any() || !r.key.Usable() {
+	if r.settle(); r.publisher == nil || !r.Host.Gate.Caps.Any() || !r.key.Usable() {
 		return nil
 	}
-	return r.publisher.Reserve(ctx, r.asRun(result.usage))
+	return r.publisher.Reserve(ctx, r.asRun(r.used))
 }
 
 func (r *pullRequestRun) reconcileReview(kept saved.Report, result *Result) {

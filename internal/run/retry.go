@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"assay/internal/forge"
+	"assay/internal/git"
 	"assay/internal/publish"
 	"assay/internal/report"
 	"assay/internal/trust"
@@ -76,18 +77,15 @@ type outages struct {
 	seen []*forge.OutageError
 }
 
-// gitOutages are git's words for a server that failed or was too slow, and did not refuse.
-var gitOutages = []string{"cannot read from ", "; try again, or review a smaller change"}
-
 func (o *outages) note(err error) {
 	if o == nil || err == nil {
 		return
 	}
 	outage, found := errors.AsType[*forge.OutageError](err)
-	if !found && !slices.ContainsFunc(gitOutages, func(words string) bool { return strings.Contains(err.Error(), words) }) {
-		return
-	} else if !found {
+	if _, unreachable := errors.AsType[*git.UnreachableError](err); !found && unreachable {
 		outage = &forge.OutageError{Err: err}
+	} else if !found {
+		return
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -36,7 +36,7 @@ func (r *pullRequestRun) countSpend(ctx context.Context, people *accounts) {
 // openTab hands the caps to the ledger, so that the comment's state has no say in them.
 func (r *pullRequestRun) openTab(ctx context.Context) {
 	r.Host.Gate.Caps = trust.Caps{}
-	r.tab = r.Ledger.Open(budget.Spender{Repo: r.Event.Repo, PullRequest: r.pr.Number, Author: r.pr.Author.Login})
+	r.tab = r.Ledger.Open(budget.Spender{Repo: r.storedName(), PullRequest: r.pr.Number, Author: r.Host.Forge().Qualify(r.pr.Author.Login)})
 	if !r.Host.UsesModel() {
 		return
 	}
@@ -95,14 +95,14 @@ func (r *pullRequestRun) reserver(client *model.Client) func(context.Context, bu
 }
 
 // settle replaces the reservation with what was spent.
-func (r *pullRequestRun) settle(usage report.Usage) {
+func (r *pullRequestRun) settle() {
 	if r.tab != nil {
 		if err := r.tab.Close(); err != nil {
 			r.Warn("the ledger could not be told of the run's end: " + err.Error())
 		}
 	}
 	if r.publisher != nil {
-		r.publisher.Settle(r.asRun(usage))
+		r.publisher.Settle(r.asRun(r.used))
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 	"assay/internal/config"
 	"assay/internal/report"
 	"assay/internal/sandbox"
-	"assay/internal/secret"
 	"assay/internal/syntax"
 	"assay/internal/trust"
 	"assay/internal/warrant/recheck"
@@ -110,18 +109,6 @@ func unreviewed(ctx context.Context, job command.Job) (*report.Report, error) {
 		r.Coverage = append(r.Coverage, report.Coverage{Path: file.Path, Status: report.Skipped, Reason: "this job checks warrants alone"})
 	}
 	return r, nil
-}
-
-// redactor withholds a text that it cannot scan.
-func (r Runner) redactor(ctx context.Context) func(string) string {
-	scanner := secret.NewScanner(r.Masker)
-	return func(text string) string {
-		masked, err := scanner.Redact(ctx, text)
-		if err != nil {
-			return secret.Placeholder
-		}
-		return masked
-	}
 }
 
 var claimFailOn = map[config.FailOn]recheck.FailOn{config.FailOnConcern: recheck.FailOnDegraded, config.FailNever: recheck.FailNever}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -28,7 +27,8 @@ type StandIn struct {
 	Change *diff.Change
 	// Earlier are the findings that the pull request's summary remembers.
 	Earlier []state.Finding
-	Number  int
+	// Reference is the pull request's, which ends a changelog's entry.
+	Reference string
 
 	// told is set once the lists have been given, which a large change's later calls must not repeat.
 	told  bool
@@ -51,7 +51,7 @@ func (s *StandIn) Complete(_ context.Context, request model.Request) (model.Resp
 	case name == slash.Ask:
 		answer = s.reply(request.Prompt)
 	case name == slash.Changelog:
-		answer = struct{ Entry string }{strings.TrimSuffix(r.Summary, fmt.Sprintf(" (#%d)", s.Number))}
+		answer = struct{ Entry string }{strings.TrimSuffix(r.Summary, " ("+s.Reference+")")}
 	default:
 		answer = struct {
 			*report.Description

@@ -65,8 +65,8 @@ func run(ctx context.Context, job command.Job) (*report.Report, error) {
 	}
 
 	options := job.Settings.Commands.Changelog
-	if s.Report.Summary = s.Clean(got.Entry, entryBytes); options.Link && job.Request.Number > 0 {
-		s.Report.Summary += fmt.Sprintf(" (#%d)", job.Request.Number)
+	if s.Report.Summary = s.Clean(got.Entry, entryBytes); options.Link && job.Request.Reference != "" {
+		s.Report.Summary += " (" + job.Request.Reference + ")"
 	}
 	if options.Commit {
 		var after string

@@ -41,7 +41,7 @@ func newJob(t *testing.T, head gittest.Files, respond func(modeltest.Request) mo
 	server := modeltest.New(t, respond)
 	head["CHANGELOG.md"] = log
 	job := commandtest.Job(t, gittest.Files{"CHANGELOG.md": log}, head, server)
-	job.Request.Number, job.Settings.Commands.Changelog.Commit = 7, true
+	job.Request.Reference, job.Settings.Commands.Changelog.Commit = "#7", true
 	return job, server
 }
 
