@@ -148,7 +148,11 @@ func (pr *PullRequest) edit(by *User, title, description string) (changes object
 func (pr *PullRequest) Act(by *User, action string) Event {
 	defer pr.s.lock()()
 	pr.closed, pr.draft = pr.closed && action != "reopened", pr.draft || action == "converted_to_draft"
-	pr.s.tick()
+	if action == "reopened" {
+		pr.record(action, by, object{})
+	} else {
+		pr.s.tick()
+	}
 	return pr.event(action, by, nil)
 }
 
@@ -164,8 +168,14 @@ func (pr *PullRequest) Ready(by *User) Event {
 func (pr *PullRequest) Close(by *User) Event {
 	defer pr.s.lock()()
 	pr.closed = true
-	pr.s.tick()
+	pr.record("closed", by, object{})
 	return pr.event("closed", by, nil)
+}
+
+// IsOpen reports whether it is open now.
+func (pr *PullRequest) IsOpen() bool {
+	defer pr.s.lock()()
+	return !pr.closed
 }
 
 // DeleteFork leaves the pull request with no source repository.
