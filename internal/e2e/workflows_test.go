@@ -76,7 +76,7 @@ func workflowsIn(t *testing.T, page string) (workflows []string) {
 	return workflows
 }
 
-// documentedRepo holds the manual's workflows and action.yml, added in its last commit.
+// documentedRepo holds the manual's workflows, the project's own and action.yml, added in its last commit.
 func documentedRepo(t *testing.T) (*gittest.Repo, gittest.Files) {
 	t.Helper()
 	pages, err := filepath.Glob(projectRoot + "/docs/*.md")
@@ -92,11 +92,38 @@ func documentedRepo(t *testing.T) (*gittest.Repo, gittest.Files) {
 	if len(workflows) < 3 {
 		t.Fatalf("found only %d workflows", len(workflows))
 	}
+	maps.Copy(workflows, ownWorkflows(t))
 	repo := gittest.New(t)
 	repo.Commit("Start", nil)
 	repo.Write(gittest.Files{"action.yml": projectFile(t, "action.yml")})
 	repo.Commit("Add the workflows", workflows)
 	return repo, workflows
+}
+
+func ownWorkflows(t *testing.T) gittest.Files {
+	t.Helper()
+	const dir = ".github/workflows/"
+	entries, err := os.ReadDir(filepath.Join(projectRoot, dir))
+	if err != nil || len(entries) == 0 {
+		t.Fatalf("found no workflows: %v", err)
+	}
+	workflows := gittest.Files{}
+	for _, entry := range entries {
+		workflows[dir+entry.Name()] = projectFile(t, dir+entry.Name())
+	}
+	return workflows
+}
+
+func TestTheProjectsOwnWorkflowsPinEveryAction(t *testing.T) {
+	t.Parallel()
+	uses, pinned := regexp.MustCompile(`uses: (.*)`), regexp.MustCompile(`^\./|@[0-9a-f]{40} # v[\d.]+$`)
+	for name, text := range ownWorkflows(t) {
+		for _, use := range uses.FindAllStringSubmatch(text, -1) {
+			if !pinned.MatchString(use[1]) {
+				t.Errorf("%s uses %s, which names no commit and version", name, use[1])
+			}
+		}
+	}
 }
 
 func TestDocumentedWorkflowsPassActionlint(t *testing.T) {
