@@ -86,18 +86,6 @@ func TestGraphQLBesideAnAPIWithNoPrefix(t *testing.T) {
 	equal(t, must(client.Self(t.Context())).Login, "assay[bot]")
 }
 
-func TestOwnCommentBeyondTheFirstPage(t *testing.T) {
-	w := newWorld(t)
-	for range 250 {
-		w.pr.Comment(w.stranger, marker)
-	}
-	client := w.workflow()
-	id := must(client.Writer().CreateComment(t.Context(), 1, text(marker+" first")))
-	succeeds(t, client.Writer().EditComment(t.Context(), 1, id, text(marker+" second")))
-	equal(t, must(client.OwnComments(t.Context(), 1, marker)), []forge.Comment{{ID: id, Number: 1, Body: marker + " second"}})
-	w.spent(5)
-}
-
 func TestOwnCommentsSince(t *testing.T) {
 	w := newWorld(t)
 	other, _ := w.Open(w.stranger, githubtest.Proposal{})

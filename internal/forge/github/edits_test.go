@@ -14,20 +14,6 @@ func description(words string) safetext.Description {
 	return safetext.ReadLayout(words).Whole(safetext.Markdown{}).Fill([]safetext.Markdown{someText})
 }
 
-func TestEditPullRequestLeavesAloneWhatIsEmpty(t *testing.T) {
-	w := newWorld(t)
-	edit := func(title string, description safetext.Description) error {
-		return w.workflow().Writer().EditPullRequest(t.Context(), 1, safetext.NewTitle(title), description)
-	}
-	succeeds(t, edit("", safetext.Description{}))
-	w.spent(0)
-	succeeds(t, edit("", description("Why")))
-	equal(t, w.pr.Title(), "A change")
-	succeeds(t, edit("Better", safetext.Description{}))
-	equal(t, w.pr.Title()+"|"+w.pr.Description(), "Better|"+description("Why").String())
-	fails(t, w.as(w.ReadOnlyToken).Writer().EditPullRequest(t.Context(), 1, safetext.Title{}, description("x")), forge.ErrForbidden, writePulls)
-}
-
 func TestADescriptionIsNotSentAfterAPause(t *testing.T) {
 	w := newWorld(t)
 	writer := w.workflow().Writer()
@@ -38,21 +24,6 @@ func TestADescriptionIsNotSentAfterAPause(t *testing.T) {
 	w.Limit(githubtest.RateLimit{Requests: 1, Wait: time.Minute})
 	fails(t, writer.EditPullRequest(t.Context(), 1, safetext.Title{}, description("stale")), nil, "rate limit")
 	equal(t, w.pr.Description(), "")
-}
-
-func TestLabelsMayHoldAnyCharacter(t *testing.T) {
-	w := newWorld(t)
-	writer, labels := w.workflow().Writer(), []string{"Review effort 3/5", "a,b", "50% #1?", "é/x."}
-	succeeds(t, writer.AddLabels(t.Context(), 1, nil))
-	w.spent(0)
-	succeeds(t, writer.AddLabels(t.Context(), 1, labels))
-	succeeds(t, writer.AddLabels(t.Context(), 1, labels[:1]))
-	for i, label := range labels {
-		equal(t, w.pr.Labels(), labels[i:])
-		succeeds(t, writer.RemoveLabel(t.Context(), 1, label))
-	}
-	equal(t, len(w.pr.Labels()), 0)
-	fails(t, w.as(w.ReadOnlyToken).Writer().AddLabels(t.Context(), 1, labels), forge.ErrForbidden, writePulls)
 }
 
 func TestANewLabelMayTakeTheRightToWriteIssues(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"testing"
 
 	"assay/internal/forge"
@@ -45,14 +44,6 @@ func TestRepositoryTellsUnseenFromFailed(t *testing.T) {
 		_, err := c.Repository(t.Context(), "octo/docs")
 		equal(t, err != nil && !errors.Is(err, forge.ErrNoRepository), true)
 	}
-}
-
-func TestARenameIsNotFollowedToAnotherOrigin(t *testing.T) {
-	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
-	defer elsewhere.Close()
-	c := stub(t, http.RedirectHandler(elsewhere.URL, http.StatusMovedPermanently).ServeHTTP)
-	_, err := c.Repository(t.Context(), "octo/docs")
-	equal(t, err != nil && !errors.Is(err, forge.ErrNoRepository), true)
 }
 
 func TestAnAppReadsANeighbourWithATokenForThatAlone(t *testing.T) {

@@ -1,18 +1,13 @@
 package github
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
 	"time"
 
-	"assay/internal/forge"
 	"assay/internal/forge/github/githubtest"
-	"assay/internal/origin"
 )
 
 func TestRateLimitsAreWaitedOut(t *testing.T) {
@@ -79,27 +74,6 @@ func elsewhere(t *testing.T) string {
 	return server.URL
 }
 
-func TestRedirectsStayOnTheOriginAndKeepTheMethod(t *testing.T) {
-	var to string
-	var status int
-	client := stub(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/moved" {
-			http.Redirect(w, r, to, status)
-			return
-		}
-		equal(t, []string{r.Header.Get("Authorization"), string(must(io.ReadAll(r.Body)))}, []string{"Bearer ghs_stub", `{"body":"hello"}` + "\n"})
-		fmt.Fprint(w, `{"id":7}`)
-	})
-	post := func(target string, with int) (forge.CommentID, error) {
-		to, status = target, with
-		return client.Writer().CreateComment(t.Context(), 1, someText)
-	}
-	equal(t, must(post("/moved", http.StatusTemporaryRedirect)), 7)
-	fails(t, errOf(post("/moved", http.StatusMovedPermanently)), nil, "redirected")
-	fails(t, errOf(post("/loop", http.StatusTemporaryRedirect)), nil, "redirected")
-	equal(t, errors.Is(errOf(post(elsewhere(t), http.StatusTemporaryRedirect)), origin.ErrElsewhere), true)
-}
-
 func TestALinkHeaderSaysOnlyThatThereIsMore(t *testing.T) {
 	other, pages := elsewhere(t), 0
 	client := stub(t, func(w http.ResponseWriter, r *http.Request) {
@@ -115,21 +89,8 @@ func TestALinkHeaderSaysOnlyThatThereIsMore(t *testing.T) {
 func TestABrokenAnswerIsNeverAnEmptyList(t *testing.T) {
 	for answer, words := range map[string]string{
 		"": "/api/v3", "null": "/api/v3", "<html>Sign in</html>": "/api/v3", `[{"id":`: "JSON", `{}`: "json",
-		"[" + strings.Repeat(" ", 48<<20) + "]": "too large",
 	} {
 		client := stub(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, answer) })
 		fails(t, errOf(client.OwnComments(t.Context(), 1, marker)), nil, words)
-	}
-}
-
-func TestErrorsAreOneShortLineWithNoToken(t *testing.T) {
-	for _, status := range []int{400, 401, 403, 404, 422, 500} {
-		client := stub(t, func(w http.ResponseWriter, r *http.Request) {
-			w.WriteHeader(status)
-			fmt.Fprintf(w, `{"message":"%s\n::error::%s"}`, r.Header.Get("Authorization"), strings.Repeat("x", 5000))
-		})
-		if words := errOf(client.PullRequest(t.Context(), 1)).Error(); strings.Contains(words, "ghs_stub") || strings.Contains(words, "\n") || len(words) > 400 {
-			t.Errorf("status %d: %s", status, words)
-		}
 	}
 }

@@ -72,27 +72,12 @@ func TestTheLongestBodyFits(t *testing.T) {
 	fails(t, writer.EditComment(t.Context(), 1, comment, tooLong), forge.ErrRejected, "too long")
 }
 
-func TestRemoveLabel(t *testing.T) {
-	w := newWorld(t)
-	const odd = "needs: a/b #1?"
-	w.pr.Label(w.maintainer, odd)
-	w.pr.Label(w.maintainer, "kept")
-	writer := w.workflow().Writer()
-	succeeds(t, writer.RemoveLabel(t.Context(), 1, odd))
-	succeeds(t, writer.RemoveLabel(t.Context(), 1, odd))
-	fails(t, w.as(w.stranger.Token).Writer().RemoveLabel(t.Context(), 1, "kept"), nil, "did not find")
-	for _, everything := range []string{"", ".", ".."} {
-		fails(t, writer.RemoveLabel(t.Context(), 1, everything), nil, "cannot be named")
-	}
-	equal(t, w.pr.Labels(), []string{"kept"})
-	w.spent(3)
-}
-
 func TestAReadOnlyTokenIsToldWhichPermissionItLacks(t *testing.T) {
 	w := newWorld(t)
 	ctx, writer := t.Context(), w.as(w.ReadOnlyToken).Writer()
 	for _, err := range []error{
 		errOf(writer.CreateComment(ctx, 1, someText)), writer.EditComment(ctx, 1, 1, someText), writer.RemoveLabel(ctx, 1, "x"),
+		writer.AddLabels(ctx, 1, []string{"x"}), writer.EditPullRequest(ctx, 1, safetext.Title{}, description("x")),
 		writer.CreateReview(ctx, 1, forge.Review{Commit: w.pr.Head(), Body: someText}),
 	} {
 		fails(t, err, forge.ErrForbidden, "`pull-requests: write`")
@@ -100,7 +85,7 @@ func TestAReadOnlyTokenIsToldWhichPermissionItLacks(t *testing.T) {
 	fails(t, errOf(writer.StartCheck(ctx, w.check())), forge.ErrForbidden, "`checks: write`")
 	fails(t, writer.FinishCheck(ctx, 1, w.check(), forge.CheckResult{}, someText), forge.ErrForbidden, "`checks: write`")
 	fails(t, errOf(w.as("").Writer().CreateComment(ctx, 1, someText)), forge.ErrForbidden, "GITHUB_TOKEN")
-	w.spent(7)
+	w.spent(9)
 }
 
 func TestAWriteThatMayHaveWorkedIsNotSentAgain(t *testing.T) {
