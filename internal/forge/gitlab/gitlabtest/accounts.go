@@ -2,7 +2,6 @@ package gitlabtest
 
 import (
 	"crypto/rand"
-	"net/http"
 	"strings"
 )
 
@@ -102,5 +101,5 @@ func (s *Server) getMember(c *call) answer {
 	if user := find(s.membersOf(c.project), func(u *User) bool { return c.is("user", u.ID) }); user != nil {
 		return answer{body: c.project.memberJSON(user)}
 	}
-	return refuse(http.StatusNotFound, "404 Not found")
+	return absent
 }

@@ -75,6 +75,23 @@ func (s *Server) getBranch(c *call) answer {
 	return notFound("Branch")
 }
 
+func (s *Server) getFile(c *call) answer {
+	p, path := c.project, c.PathValue("path")
+	commit := p.resolve(c.query.Get("ref"))
+	if commit == "" {
+		return notFound("Commit")
+	}
+	content, err := p.Git.Command("cat-file", "blob", commit+":"+path).Output()
+	if err != nil {
+		return notFound("File")
+	}
+	return answer{body: object{"file_path": path, "encoding": "base64", "content": content, "commit_id": commit, "last_commit_id": p.lastChange(commit, path)}}
+}
+
+func (p *Project) lastChange(from, path string) string {
+	return p.Git.Git("--literal-pathspecs", "rev-list", "--max-count=1", from, "--", path)
+}
+
 type fileAction struct {
 	Action, Content, Encoding string
 	Path                      string `json:"file_path"`
@@ -122,9 +139,6 @@ func (s *Server) createCommit(c *call) answer {
 
 func (p *Project) objection(parent string, a fileAction) string {
 	exists := p.Git.Command("cat-file", "-e", parent+":"+a.Path).Run() == nil
-	lastChange := func(from string) string {
-		return p.Git.Git("--literal-pathspecs", "rev-list", "--max-count=1", from, "--", a.Path)
-	}
 	switch {
 	case a.Action != "create" && a.Action != "update":
 		return "Unknown action '" + a.Action + "'"
@@ -132,7 +146,7 @@ func (p *Project) objection(parent string, a fileAction) string {
 		return "A file with this name already exists"
 	case a.Action == "update" && !exists:
 		return "A file with this name doesn't exist"
-	case a.Action == "update" && a.LastCommit != "" && lastChange(a.LastCommit) != lastChange(parent):
+	case a.Action == "update" && a.LastCommit != "" && p.lastChange(a.LastCommit, a.Path) != p.lastChange(parent, a.Path):
 		return "The file has changed since you started editing it: " + a.Path
 	}
 	return ""

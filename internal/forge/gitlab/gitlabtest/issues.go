@@ -1,7 +1,5 @@
 package gitlabtest
 
-import "net/http"
-
 // Issue is an issue of the project. Issues are numbered apart from merge requests.
 type Issue struct {
 	Number int
@@ -37,7 +35,7 @@ func (i *Issue) MakeConfidential() {
 func (s *Server) onIssue(c *call, handler func(*Issue) answer) answer {
 	issue := find(s.issues, func(i *Issue) bool { return c.project == s.Project && c.is("issue", int64(i.Number)) })
 	if issue == nil || issue.confidential && c.project.level(c.user) <= Guest {
-		return refuse(http.StatusNotFound, "404 Not found")
+		return absent
 	}
 	return handler(issue)
 }

@@ -140,6 +140,12 @@ func (m *MergeRequest) Edit(by *User, title, description string) Event {
 	return m.act(by, "update", func(f *fields) { f.title, f.description = cmp.Or(title, f.title), cmp.Or(description, f.description) })
 }
 
+// ImportDescription stores a text with its quick actions still in it, as an import does.
+func (m *MergeRequest) ImportDescription(description string) {
+	defer m.s.lock()()
+	m.description = description
+}
+
 // Ready ends a draft.
 func (m *MergeRequest) Ready(by *User) Event {
 	return m.act(by, "update", func(f *fields) { f.title = draftPattern.ReplaceAllString(f.title, "") })
@@ -194,13 +200,15 @@ func (f *fields) relabel(add, remove []string) {
 	f.labels = filter(all, func(label string) bool { return label != "" && !slices.Contains(remove, label) })
 }
 
-// update runs the description's quick actions, takes them out of it, and stores the result.
+// update runs a new description's quick actions, and takes them out of it. Like an older GitLab, it does not spare those that the last one held too.
 func (m *MergeRequest) update(by *User, change func(*fields)) {
 	next := m.fields
 	change(&next)
-	var actions []QuickAction
-	next.description, actions = extract(next.description)
-	m.perform(by, actions, &next)
+	if next.description != m.description {
+		var actions []QuickAction
+		next.description, actions = extract(next.description)
+		m.perform(by, actions, &next)
+	}
 	m.store(by, next)
 }
 
@@ -240,7 +248,7 @@ func (m *MergeRequest) json() object {
 		"id": m.id, "iid": m.Number, "project_id": m.s.Project.ID, "target_project_id": m.s.Project.ID, "source_project_id": nil,
 		"title": m.title, "description": orNull(m.description), "state": m.state, "draft": m.draft(), "work_in_progress": m.draft(),
 		"author": m.author.json(), "labels": append([]string{}, m.labels...), "sha": m.head(), "web_url": m.URL(),
-		"source_branch": m.Branch, "target_branch": m.target, "created_at": m.createdAt, "updated_at": m.updatedAt,
+		"source_branch": m.Branch, "target_branch": m.target, "created_at": m.createdAt, "prepared_at": m.createdAt, "updated_at": m.updatedAt,
 	}
 	if m.source != nil {
 		shown["source_project_id"] = m.source.ID
@@ -272,6 +280,16 @@ func (s *Server) listMerges(c *call) answer {
 		slices.SortFunc(found, func(a, b *MergeRequest) int { return a.updatedAt.Compare(b.updatedAt) })
 	}
 	return page(c, sorted(c, found), (*MergeRequest).json)
+}
+
+func (s *Server) listMergesWith(c *call) answer {
+	commit := c.project.resolve(c.PathValue("sha"))
+	if commit == "" {
+		return notFound("Commit")
+	}
+	return page(c, filter(s.merges, func(m *MergeRequest) bool {
+		return slices.ContainsFunc(m.versions, func(v version) bool { return v.head == commit })
+	}), (*MergeRequest).json)
 }
 
 const maxTitle = 255

@@ -173,7 +173,7 @@ func (s *Server) onNote(handler func(*call, *Note) answer) func(*call) answer {
 		if note := find(c.readable(c.merge.notes), func(n *Note) bool { return c.is("note", n.ID) }); note != nil {
 			return handler(c, note)
 		}
-		return refuse(http.StatusNotFound, "404 Not found")
+		return absent
 	}
 }
 
@@ -185,8 +185,6 @@ func (s *Server) onDiscussion(handler func(*call, []*Note) answer) func(*call) a
 		return notFound("Discussion")
 	}
 }
-
-func (s *Server) getNote(_ *call, note *Note) answer { return answer{body: note.json()} }
 
 var (
 	onlyCommands = answer{http.StatusAccepted, object{"commands_changes": object{}, "summary": []string{"Commands applied"}}}
@@ -265,6 +263,10 @@ func (s *Server) resolve(c *call, thread []*Note) answer {
 		note.Resolved = *in.Resolved
 	}
 	return answer{body: threadJSON(thread)}
+}
+
+func (s *Server) listAwards(c *call, note *Note) answer {
+	return page(c, note.Awards, func(name string) object { return object{"name": name, "awardable_id": note.ID} })
 }
 
 func (s *Server) award(c *call, note *Note) answer {

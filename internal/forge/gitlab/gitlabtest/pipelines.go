@@ -118,16 +118,14 @@ func (j *Job) json() object {
 }
 
 func (s *Server) listPipelines(c *call) answer {
-	return page(c, sorted(c, filter(s.pipelines, func(p *Pipeline) bool {
-		return p.project == c.project && c.allows("sha", p.sha) && c.allows("ref", p.ref)
-	})), (*Pipeline).json)
+	return page(c, reversed(filter(s.pipelines, func(p *Pipeline) bool { return p.project == c.project })), (*Pipeline).json)
 }
 
-func (s *Server) listMergePipelines(c *call) answer {
-	m := c.merge
-	return page(c, reversed(filter(s.pipelines, func(p *Pipeline) bool {
-		return p.source == MergeRequestPipeline && p.ref == m.ref() || p.project == m.source && p.ref == m.Branch
-	})), (*Pipeline).json)
+func (s *Server) getPipeline(c *call) answer {
+	if p := find(s.pipelines, func(p *Pipeline) bool { return p.project == c.project && c.is("pipeline", p.ID) }); p != nil {
+		return answer{body: p.json()}
+	}
+	return absent
 }
 
 func (s *Server) listJobs(c *call) answer {
@@ -140,7 +138,7 @@ func (s *Server) getTrace(c *call) answer {
 	if jobs := s.jobs(func(j *Job) bool { return j.Pipeline.project == c.project && c.is("job", j.ID) && !j.External }); len(jobs) > 0 {
 		return answer{body: jobs[0].Log}
 	}
-	return refuse(http.StatusNotFound, "404 Not found")
+	return absent
 }
 
 // listStatuses shows CI's jobs too.
@@ -151,11 +149,8 @@ func (s *Server) listStatuses(c *call) answer {
 	jobs := s.jobs(func(j *Job) bool {
 		p := j.Pipeline
 		return p.project == c.project && p.sha == c.PathValue("sha") && (!j.retried || c.query.Get("all") == "true") &&
-			c.allows("name", j.Name) && c.allows("ref", p.ref) && c.allows("pipeline_id", strconv.FormatInt(p.ID, 10))
+			c.allows("name", j.Name) && c.allows("pipeline_id", strconv.FormatInt(p.ID, 10))
 	})
-	if c.query.Get("sort") == "desc" {
-		jobs = reversed(jobs)
-	}
 	return page(c, jobs, (*Job).json)
 }
 
@@ -196,11 +191,11 @@ func (s *Server) createStatus(c *call) answer {
 		return refuse(http.StatusBadRequest, object{"description": []string{"is too long (maximum is 255 characters)"}})
 	case pipeline == nil:
 		pipeline = c.project.addPipeline(externalPipeline, sha, in.Ref)
-		// This is the masking: whatever the head's pipeline was, it is now the new one.
-		for _, m := range s.merges {
-			if m.source == c.project && m.Branch == in.Ref && m.head() == sha {
-				m.headPipeline = pipeline
-			}
+	}
+	// This is the masking: whatever the head's pipeline was, it is now the one that has the status.
+	for _, m := range s.merges {
+		if m.source == c.project && m.Branch == in.Ref && m.head() == sha {
+			m.headPipeline = pipeline
 		}
 	}
 	return pipeline.setStatus(c.user, in)

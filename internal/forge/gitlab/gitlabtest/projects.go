@@ -109,8 +109,10 @@ func (s *Server) getProject(c *call) answer {
 	}
 	// An anonymous caller gets the short form.
 	if c.user != nil {
-		shown["visibility"], shown["repository_access_level"] = p.visibility, "enabled"
-		shown["only_allow_merge_if_pipeline_succeeds"] = true
+		shown["visibility"], shown["public_jobs"] = p.visibility, true
+		for _, part := range []string{"repository", "merge_requests", "issues", "builds"} {
+			shown[part+"_access_level"] = "enabled"
+		}
 	}
 	return answer{body: shown}
 }

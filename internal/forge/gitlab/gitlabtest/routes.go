@@ -53,22 +53,24 @@ func (s *Server) newRoutes() http.Handler {
 
 		{"GET" + inMerge + "/notes", s.listNotes, jobs, "sort order_by"},
 		{"POST" + inMerge + "/notes", s.createNote, accounts, ""},
-		{"GET" + inMerge + "/notes/{note}", s.onNote(s.getNote), jobs, ""},
 		{"PUT" + inMerge + "/notes/{note}", s.onNote(s.updateNote), accounts, ""},
+		{"GET" + inMerge + "/notes/{note}/award_emoji", s.onNote(s.listAwards), accounts, ""},
 		{"POST" + inMerge + "/notes/{note}/award_emoji", s.onNote(s.award), accounts, ""},
 		{"GET" + inMerge + "/discussions", s.listDiscussions, accounts, ""},
 		{"POST" + inMerge + "/discussions", s.createDiscussion, accounts, ""},
 		{"PUT" + inMerge + "/discussions/{discussion}", s.onDiscussion(s.resolve), accounts, ""},
 		{"POST" + inMerge + "/discussions/{discussion}/notes", s.onDiscussion(s.reply), accounts, ""},
 
-		{"GET" + inMerge + "/pipelines", s.listMergePipelines, anonymous, ""},
-		{"GET" + inProject + "/pipelines", s.listPipelines, anonymous, "sha ref order_by sort"},
+		{"GET" + inProject + "/pipelines", s.listPipelines, anonymous, ""},
+		{"GET" + inProject + "/pipelines/{pipeline}", s.getPipeline, anonymous, ""},
 		{"GET" + inProject + "/pipelines/{pipeline}/jobs", s.listJobs, accounts, ""},
 		{"GET" + inProject + "/jobs/{job}/trace", s.getTrace, accounts, ""},
-		{"GET" + inProject + "/repository/commits/{sha}/statuses", s.listStatuses, accounts, "name ref all pipeline_id order_by sort"},
+		{"GET" + inProject + "/repository/commits/{sha}/statuses", s.listStatuses, accounts, "name all pipeline_id"},
 		{"POST" + inProject + "/statuses/{sha}", s.createStatus, accounts, ""},
 
 		{"GET" + inProject + "/repository/branches/{branch}", s.getBranch, anonymous, ""},
+		{"GET" + inProject + "/repository/files/{path}", s.getFile, anonymous, "ref"},
+		{"GET" + inProject + "/repository/commits/{sha}/merge_requests", s.listMergesWith, anonymous, ""},
 		{"POST" + inProject + "/repository/commits", s.createCommit, accounts, ""},
 	} {
 		mux.Handle(strings.Replace(r.pattern, " ", " "+apiPrefix, 1), s.handle(r))
@@ -113,7 +115,7 @@ func (s *Server) dispatch(c *call, route route, token string) answer {
 	if c.PathValue("iid") != "" {
 		c.merge = find(s.merges, func(m *MergeRequest) bool { return c.project == s.Project && c.is("iid", int64(m.Number)) })
 		if c.merge == nil {
-			return refuse(http.StatusNotFound, "404 Not found")
+			return absent
 		}
 		if !c.project.showsCodeTo(c.user) {
 			return forbidden

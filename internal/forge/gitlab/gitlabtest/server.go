@@ -168,6 +168,7 @@ func invalid(reason string) answer { return answer{http.StatusBadRequest, object
 var (
 	unauthorised = refuse(http.StatusUnauthorized, "401 Unauthorized")
 	forbidden    = refuse(http.StatusForbidden, "403 Forbidden")
+	absent       = refuse(http.StatusNotFound, "404 Not found")
 )
 
 func (s *Server) handle(route route) http.HandlerFunc {
