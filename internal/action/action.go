@@ -1,5 +1,5 @@
-// Package action is the CI entry: a workflow's event in, and the job's summary,
-// annotations and outputs out.
+// Package action is the CI entry: a workflow's or a pipeline's event in, and the job's
+// summary, annotations, outputs and reports out.
 package action
 
 import (
@@ -13,7 +13,7 @@ import (
 
 	"assay/internal/config"
 	"assay/internal/forge"
-	"assay/internal/forge/github"
+	"assay/internal/forge/all"
 	"assay/internal/run"
 	"assay/internal/saved"
 )
@@ -36,7 +36,7 @@ type Job struct {
 // Run handles the job's event, and reports on it through the runner.
 func (j Job) Run(ctx context.Context) (run.Result, error) {
 	result, err := j.handle(ctx)
-	return result, errors.Join(err, j.save(result), j.report(result, err))
+	return result, errors.Join(err, j.save(result), j.report(result, err), j.saveCodeQuality(result, err))
 }
 
 func (j Job) handle(ctx context.Context) (run.Result, error) {
@@ -54,10 +54,11 @@ func (j Job) handle(ctx context.Context) (run.Result, error) {
 	}
 
 	request := run.Request{Event: event, Publish: j.CI.ReportDir == "" || j.Saves(), Save: j.Saves(), Plan: j.Plan, Job: j.CI.Job, Checkouts: j.CI.Checkouts}
-	if err := j.Runner.Host.GitHub.RequireToken(); err != nil && request.Publish {
+	if err := j.requireToken(event); err != nil && request.Publish {
 		return run.Result{}, err
 	}
-	host, err := j.Runner.GitHub(ctx, event.Repo, request.Publish && !request.Save)
+	access := all.Access{Host: j.Runner.Host, Writes: request.Publish && !request.Save, Secret: j.Runner.Masker.Add, Warn: j.Runner.Warn}
+	host, err := all.Connect(ctx, access, event.Repo)
 	if err != nil {
 		return run.Result{}, err
 	}
@@ -65,10 +66,31 @@ func (j Job) handle(ctx context.Context) (run.Result, error) {
 	if result.Decision.Reason != "" {
 		j.Log.Info("decided", "event", event.Name, "requester", event.Sender.Login, "reason", result.Decision.Reason)
 	}
+	if j.CI.Vouch != "" && (result.Decision.Remedy != "" || j.CI.NoBot != nil) {
+		j.Log.Info(j.CI.Vouch)
+	}
 	return result, err
 }
 
+// requireToken lets a fork's own run go without, since it has the rules alone and writes nothing.
+func (j Job) requireToken(event forge.Event) error {
+	switch {
+	case j.CI.NoBot == nil:
+		return j.Runner.Host.RequireToken()
+	case event.Kind == forge.Changed && event.Fork && !event.Privileged && !j.Runner.Host.HoldsSecrets():
+		return nil
+	default:
+		return j.CI.NoBot
+	}
+}
+
 func (j Job) event() (forge.Event, error) {
+	if j.CI.Event != nil {
+		event := *j.CI.Event
+		// Protected variables reach no fork's pipeline, wherever it runs.
+		event.Privileged = event.Privileged && j.CI.NoBot == nil
+		return event, nil
+	}
 	if j.CI.EventName == "" {
 		return forge.Event{Kind: forge.Changed, Name: "a job that names a pull request", Repo: j.CI.Repo, Number: j.CI.Number, Privileged: true}, nil
 	}
@@ -76,7 +98,7 @@ func (j Job) event() (forge.Event, error) {
 	if err != nil {
 		return forge.Event{}, &config.Error{Where: "GITHUB_EVENT_PATH", Err: err}
 	}
-	event, err := github.ParseEvent(j.CI.EventName, payload)
+	event, err := all.ParseEvent(j.Runner.Host, j.CI.EventName, payload)
 	if err != nil {
 		return forge.Event{}, &config.Error{Where: "GITHUB_EVENT_PATH", Err: err}
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"assay/internal/config"
 	"assay/internal/report"
 	"assay/internal/report/render"
 	"assay/internal/run"
@@ -31,7 +32,10 @@ func (j Job) report(result run.Result, failure error) error {
 		if r.Denial == "" {
 			review, reviewErr = render.LegacyOutput(r)
 		}
-		err = errors.Join(err, saveErr, reviewErr, render.Write(j.Out, render.Text, r, render.Options{}), j.annotate(r))
+		err = errors.Join(err, saveErr, reviewErr, render.Write(j.Out, render.Text, r, render.Options{}))
+		if j.CI.Forge == config.OnGitHub {
+			err = errors.Join(err, j.annotate(r))
+		}
 	case failure != nil:
 		verdict = string(report.Incomplete)
 		summary = safetext.Paragraph(safetext.Text("Assay could not review this: " + j.Runner.Masker.Mask(failure.Error())))

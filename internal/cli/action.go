@@ -14,10 +14,11 @@ import (
 func (a *app) actionCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "action",
-		Short: "Handle a GitHub Actions event: gate it, review, and publish",
-		Long: `Handle a GitHub Actions event: gate it, review, and publish.
+		Short: "Handle a CI job's event: gate it, review, and publish",
+		Long: `Handle a CI job's event: gate it, review, and publish.
 
-It reads the runner's GITHUB_* variables and the event's file, and needs no checkout.
+In GitHub's, Gitea's or Forgejo's Actions it reads the runner's GITHUB_* variables and the
+event's file, and in GitLab CI the CI_* variables. It needs no checkout.
 Exit status: as for review; an event that asks for nothing gives 0.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.runAction(command, "") },
@@ -29,8 +30,13 @@ Exit status: as for review; an event that asks for nothing gives 0.`,
 // runAction publishes the plan in planFile, if one is named.
 func (a *app) runAction(command *cobra.Command, planFile string) error {
 	a.console.structure()
-	result, err := a.action(command, planFile)
-	if a.env.Cora() {
+	var result run.Result
+	ci, err := config.LoadCI(a.env)
+	if err == nil {
+		result, err = a.action(command, ci, planFile)
+	}
+	// cora's statuses would pass a pipeline whatever the review found.
+	if a.env.Cora() && ci.Forge != config.OnGitLab {
 		return a.coraStatus(err)
 	}
 	if err != nil {
@@ -39,12 +45,8 @@ func (a *app) runAction(command *cobra.Command, planFile string) error {
 	return statusOf(result)
 }
 
-func (a *app) action(command *cobra.Command, planFile string) (run.Result, error) {
-	ci, err := config.LoadCI(a.env)
-	if err != nil {
-		return run.Result{}, err
-	}
-	runner, err := a.runner(command, config.LoadCIHost)
+func (a *app) action(command *cobra.Command, ci config.CI, planFile string) (run.Result, error) {
+	runner, err := a.runner(command, ci.LoadHost)
 	if err != nil {
 		return run.Result{}, err
 	}
