@@ -12,7 +12,9 @@ import (
 
 	"assay/internal/config"
 	"assay/internal/forge"
+	"assay/internal/forge/gitea"
 	"assay/internal/forge/github"
+	"assay/internal/forge/gitlab"
 	"assay/internal/forge/rest"
 )
 
@@ -49,6 +51,18 @@ var Kinds = []Kind{
 		Proof: gitHubProof, ReadWebhook: github.ReadWebhook, Missed: gitHubMissed,
 		example: "https://github.com/OWNER/NAME/pull/NUMBER", sign: regexp.MustCompile(`/pull`), parsePath: gitHubPath,
 		connect: connectGitHub, parseEvent: github.ParseEvent, check: checkGitHub,
+	},
+	{
+		Name: config.OnGitea, Routes: []string{"/webhooks/gitea", "/api/v1/gitea_webhooks"},
+		Proof: gitea.Proof, ReadWebhook: gitea.ReadWebhook,
+		example: "https://GITEA/OWNER/NAME/pulls/NUMBER", sign: regexp.MustCompile(`/pulls`), parsePath: gitea.ParsePath, subPaths: true,
+		connect: withToken(gitea.New), parseEvent: gitea.ParseEvent,
+	},
+	{
+		Name: config.OnGitLab, Routes: []string{"/webhooks/gitlab", "/webhook"},
+		Proof: gitlab.Proof, ReadWebhook: gitlab.ReadWebhook,
+		example: "https://GITLAB/GROUP/NAME/-/merge_requests/NUMBER", sign: regexp.MustCompile(`/-/merge_requests|/merge_requests/\d`), parsePath: gitlab.ParsePath, subPaths: true,
+		connect: withToken(gitlab.New),
 	},
 }
 
