@@ -34,6 +34,7 @@ func (s suite) checks() {
 	s.succeeds(s.as(Bot).Writer().FinishCheck(s.ctx, id, check, ours, text("Summary")))
 	equal(s, "finished", s.ownCheck(check, "assay:verdict:"), ours)
 	equal(s, "running once finished", running(check), 0)
+	equal(s, "running with its last outcome", running(forge.Check{Commit: check.Commit, Name: check.Name, Outcome: ours.Outcome}), 0)
 	equal(s, "with another prefix", s.ownCheck(check, "other:").Conclusion, "")
 	equal(s, "on another commit", s.ownCheck(forge.Check{Commit: s.own.Shown().Head, Name: check.Name}, ""), forge.CheckResult{})
 

@@ -158,8 +158,10 @@ func (s suite) supported(err error) bool {
 // fails takes nil for an error of any kind.
 func (s suite) fails(what string, err, kind error) {
 	s.t.Helper()
-	if err == nil || kind != nil && !errors.Is(err, kind) {
-		s.t.Errorf("%s: got the error %v, want one of the kind %v", what, err, kind)
+	if err == nil {
+		s.t.Errorf("%s: got no error", what)
+	} else if kind != nil && !errors.Is(err, kind) {
+		s.t.Errorf("%s: got the error %q, want one that wraps %q", what, err, kind)
 	}
 }
 
