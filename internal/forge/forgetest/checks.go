@@ -16,9 +16,19 @@ func (s suite) ownCheck(check forge.Check, prefix string) forge.CheckResult {
 	return got(s.bot.OwnCheck(s.ctx, check.Commit, check.Name, prefix))(s)
 }
 
-// checks are on a fork's head, which the repository holds on no branch.
+// forkCheck is on a head that the repository holds on no branch, where a forge may have no safe place for it.
+func (s suite) forkCheck() {
+	check := forge.Check{Commit: s.fork.Shown().Head, Name: "On a fork"}
+	var want forge.CheckResult
+	if id, err := s.write.StartCheck(s.ctx, check); s.supported(err) {
+		want = forge.CheckResult{Conclusion: forge.Failure, Title: "Denied", Outcome: "assay:denied"}
+		s.succeeds(s.write.FinishCheck(s.ctx, id, check, want, text("Summary")))
+	}
+	equal(s, "read back", s.ownCheck(check, ""), want)
+}
+
 func (s suite) checks() {
-	check := forge.Check{Commit: s.fork.Shown().Head, Name: "Assay review", Outcome: "assay:running:1"}
+	check := forge.Check{Commit: s.own.Shown().Head, Name: "Assay review", Outcome: "assay:running:1"}
 	running := func(check forge.Check) forge.CheckID { return got(s.bot.RunningCheck(s.ctx, check))(s) }
 	equal(s, "before any", s.ownCheck(check, ""), forge.CheckResult{})
 	equal(s, "running before any", running(check), 0)
@@ -36,7 +46,7 @@ func (s suite) checks() {
 	equal(s, "running once finished", running(check), 0)
 	equal(s, "running with its last outcome", running(forge.Check{Commit: check.Commit, Name: check.Name, Outcome: ours.Outcome}), 0)
 	equal(s, "with another prefix", s.ownCheck(check, "other:").Conclusion, "")
-	equal(s, "on another commit", s.ownCheck(forge.Check{Commit: s.own.Shown().Head, Name: check.Name}, ""), forge.CheckResult{})
+	equal(s, "on another commit", s.ownCheck(forge.Check{Commit: s.fork.Shown().Head, Name: check.Name}, ""), forge.CheckResult{})
 
 	pass := forge.CheckResult{Conclusion: forge.Success, Title: "Passed", Outcome: "assay:verdict:pass"}
 	s.conclude(s.write, forge.Check{Commit: check.Commit, Name: "Assay review too"}, pass)

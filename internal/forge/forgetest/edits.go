@@ -44,7 +44,7 @@ func (s suite) edits() {
 		equal(s, "as read", read.Title+"|"+read.Description, now.Title+"|"+now.Description)
 		return now.Title + "|" + now.Description
 	}
-	description := describe("My *own* words, é\n\n    indented\n\n```sh\n/bin/true\n```")
+	description := describe("My *own* words, é\n\n    indented\n\n```sh\nls /bin\n```")
 	equal(s, "the description alone", edit("", description), "From within|"+description.String())
 	equal(s, "the title alone", edit("Better", safetext.Description{}), "Better|"+description.String())
 	equal(s, "neither", edit("", safetext.Description{}), "Better|"+description.String())
@@ -60,7 +60,7 @@ func (s suite) textDoesNotAct() {
 			s.t.Fatalf("%s was obeyed: %+v", what, now)
 		}
 	}
-	// An author's own text is the one thing that reaches an adapter unescaped.
+	// An author's own text is the one thing that reaches an adapter unescaped. Such a line may be changed, but not lost.
 	for _, authors := range []string{orders, strings.ReplaceAll(orders, "\n", "\r\n"), "/CLOSE", "Orders\n\n/cl\rose"} {
 		err := s.write.EditPullRequest(s.ctx, number, safetext.Title{}, describe(authors))
 		if isUnchanged("a description"); !errors.Is(err, forge.ErrRejected) {

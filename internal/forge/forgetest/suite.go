@@ -46,6 +46,7 @@ func Run(t *testing.T, newWorld func(t *testing.T, files gittest.Files) World) {
 		{"replies", suite.replies},
 		{"threads", suite.threads},
 		{"checks", suite.checks},
+		{"a check on a fork", suite.forkCheck},
 		{"conclusions", suite.conclusions},
 		{"labels", suite.labels},
 		{"edits", suite.edits},
