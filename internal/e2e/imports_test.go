@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,7 +35,7 @@ var effects = []effect{
 	{"GitHub's API", []string{"github.com/google/go-github"}, []string{"forge/github"}},
 	{"Gitea's API", []string{"code.gitea.io/sdk"}, []string{"forge/gitea"}},
 	{"GitLab's API", []string{"gitlab.com/gitlab-org/api/client-go"}, []string{"forge/gitlab"}},
-	{"the choice of a forge", []string{"assay/internal/forge/gitea", "assay/internal/forge/gitlab"}, []string{"forge/all"}},
+	{"the choice of a forge", []string{"assay/internal/forge/github", "assay/internal/forge/gitea", "assay/internal/forge/gitlab"}, []string{"forge/all"}},
 	{"a forge's writes", []string{"forge.Writer", ".Writer()"}, []string{"publish", "forge/github", "forge/gitea", "forge/gitlab"}},
 	{"test fakes", []string{
 		"testing", "assay/internal/sandbox/sandboxtest", "assay/internal/model/modeltest", "assay/internal/git/gittest",
@@ -104,4 +105,33 @@ func usesOf(t *testing.T, path string) (uses []string) {
 		}
 	}
 	return uses
+}
+
+func TestTheWayThroughNamesNoForge(t *testing.T) {
+	forges, names := regexp.MustCompile(`(?i)git_?(hub|lab|ea)|forgejo`), 0
+	for _, root := range []string{"../run", "../trust", "../command", "../publish"} {
+		err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || strings.Contains(path, "testdata") {
+				return err
+			}
+			file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+			if err != nil {
+				return err
+			}
+			for node := range ast.Preorder(file) {
+				if name, ok := node.(*ast.Ident); ok {
+					if names++; forges.MatchString(name.Name) {
+						t.Errorf("%s names %s; ask the forge's interface or its traits", path, name.Name)
+					}
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if names < 1000 {
+		t.Errorf("only %d names were read", names)
+	}
 }

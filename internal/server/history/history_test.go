@@ -352,3 +352,18 @@ func BenchmarkList(b *testing.B) {
 		})
 	}
 }
+
+func TestOneNameOnTwoForgesIsTwoRepositories(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.DB) {
+		deep := strings.Repeat("group/", 30)
+		for _, name := range [][2]string{{"github", "octo/demo"}, {"gitlab", "octo/demo"}, {"gitlab", deep + "a"}, {"gitlab", deep + "b"}} {
+			job := push(name[1], 1)
+			job.Forge = name[0]
+			must(t, Record(t.Context(), db, job, reviewed(report.Report{}), nil, mask))
+		}
+		for _, repo := range []string{"octo/demo", "gitlab:octo/demo", "gitlab:" + deep + "a"} {
+			same(t, "the runs of "+repo, convert(list(t, db, repo), 9, func(r Run) string { return r.Repo }), []string{repo})
+			same(t, "their count", totals(t, db, repo).Runs, 1)
+		}
+	})
+}

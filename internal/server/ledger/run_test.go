@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"assay/internal/audit"
+	"assay/internal/config"
 	"assay/internal/forge/all"
 	"assay/internal/forge/github"
 	"assay/internal/forge/github/githubtest"
@@ -28,6 +29,8 @@ type stage struct {
 	model      *modeltest.Server
 	maintainer *githubtest.User
 	duringCall func()
+	// forge is the one that the fake passes for.
+	forge config.ForgeName
 }
 
 func newStage(t *testing.T, db *store.DB) *stage {
@@ -51,7 +54,7 @@ func (s *stage) handle(event githubtest.Event, settings ...string) (run.Result, 
 	l.setClock(noon)
 	log, err := audit.Open(audit.Options{})
 	must(s.t, err)
-	runner := run.Runner{Host: host, Ledger: l, Masker: secret.NewMasker(), Warn: func(line string) { s.t.Log(line) }, Audit: log, Unattended: true}
+	runner := run.Runner{Host: host.On(s.forge), Ledger: l, Masker: secret.NewMasker(), Warn: func(line string) { s.t.Log(line) }, Audit: log, Unattended: true}
 	parsed, err := github.ParseEvent(event.Name, event.Payload)
 	must(s.t, err)
 	parsed.Privileged = true
@@ -126,4 +129,16 @@ func TestARunThatMeetsTheLedgerHalfWayIsIncomplete(t *testing.T) {
 		}
 		s.wantSummary(pr, "spending is paused")
 	})
+}
+
+func TestANamesakeOnAnotherForgeSharesNeitherSpendNorState(t *testing.T) {
+	const capped = "ASSAY_MAX_RUNS_PER_HOUR=1"
+	s := newStage(t, storetest.Open(t, storetest.SQLite(t)))
+	_, opened := s.Open(s.maintainer, githubtest.Proposal{Files: gittest.Files{"notes.txt": "A note.\n"}})
+	// With GitHub's state the change would count as read, and with its account the cap would be reached.
+	for _, s.forge = range []config.ForgeName{config.OnGitHub, config.OnGitea} {
+		if result, calls := s.handle(opened, capped); result.Report.Verdict != report.Pass || calls != 1 {
+			t.Errorf("on %s, %d calls gave %+v", s.forge, calls, result.Report)
+		}
+	}
 }
