@@ -204,6 +204,15 @@ func added(text string) *diff.Change {
 	return &diff.Change{Files: []*diff.File{{Path: "f", New: text, Hunks: diff.Rewrite("", text)}}}
 }
 
+// committed is what a forge makes of a text when a suggestion is accepted.
+func committed(text string, f report.Finding) string {
+	lines, with := strings.SplitAfter(text, "\n"), *f.Replacement
+	if with != "" {
+		with += "\n"
+	}
+	return strings.Join(lines[:f.Line-1], "") + with + strings.Join(lines[f.EndLine:], "")
+}
+
 func TestASuggestionMakesTheSameFile(t *testing.T) {
 	suggested := 0
 	rapid.Check(t, func(t *rapid.T) {
@@ -215,11 +224,7 @@ func TestASuggestionMakesTheSameFile(t *testing.T) {
 		}
 		for _, f := range suggestions {
 			suggested++
-			lines, with := strings.SplitAfter(text, "\n"), *f.Replacement
-			if with != "" {
-				with += "\n"
-			}
-			if got := strings.Join(lines[:f.Line-1], "") + with + strings.Join(lines[f.EndLine:], ""); got != c.Files[0].Content {
+			if got := committed(text, f); got != c.Files[0].Content {
 				t.Fatalf("got %q, want %q", got, c.Files[0].Content)
 			}
 		}

@@ -106,36 +106,42 @@ func browserView(t *testing.T, source string) (view string, root *html.Node) {
 
 func TestNoAuthorsTextChangesHowASectionIsRead(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 10))
+	for range 1000 {
+		checkLayout(t, randomDescription(random))
+	}
+}
+
+func checkLayout(t *testing.T, author string) {
 	body := Join(Paragraph(Code("canary @a '\"> <b>")), CodeBlock("", "<img src=x>\n@b"), Flowchart([]Arrow{{"a", "b", ""}}, false))
 	alone, _ := browserView(t, body.source)
 	alone = strings.TrimSuffix(strings.TrimPrefix(alone, "<html><head></head><body>"), "</body></html>")
-	for range 1000 {
-		author := randomDescription(random)
-		layout := ReadLayout(author)
-		for _, frame := range []Frame{layout.Whole(Markdown{}), layout.Marked()} {
-			out := filled(frame, body)
-			view, root := browserView(t, out)
-			if strings.Count(view, alone) != len(frame.Parts()) {
-				t.Fatalf("after %q, a section reads differently:\n%s", author, view)
-			}
-			for node := range root.Descendants() {
-				if strings.HasPrefix(node.Data, "canary") && !harmlessPath.MatchString(ancestry(node)) {
-					t.Fatalf("after %q, a section is inside %s", author, ancestry(node))
-				}
+	layout := ReadLayout(author)
+	for _, frame := range []Frame{layout.Whole(Markdown{}), layout.Marked()} {
+		out := filled(frame, body)
+		view, root := browserView(t, out)
+		if strings.Count(view, alone) != len(frame.Parts()) {
+			t.Fatalf("after %q, a section reads differently:\n%s", author, view)
+		}
+		for node := range root.Descendants() {
+			if strings.HasPrefix(node.Data, "canary") && !harmlessPath.MatchString(ancestry(node)) {
+				t.Fatalf("after %q, a section is inside %s", author, ancestry(node))
 			}
 		}
+	}
 
-		out := filled(layout.Whole(Markdown{}), body)
-		if kept := strings.Replace(out, section("all", body.source), "", 1); !strings.Contains(kept, author) || len(kept) > len(author)+2 {
-			t.Fatalf("%q became %q", author, kept)
-		}
-		if again := filled(ReadLayout(out).Whole(Markdown{}), body); again != out {
-			t.Fatalf("a rerun changed %q to %q", out, again)
-		}
-		for _, described := range []string{out, filled(layout.Marked(), body)} {
-			if got, want := ReadLayout(described).Marked().AuthorsText(), layout.Marked().AuthorsText(); got != want {
-				t.Fatalf("the author's text of %q went from %q to %q", author, want, got)
-			}
+	out := filled(layout.Whole(Markdown{}), body)
+	if again := filled(ReadLayout(out).Whole(Markdown{}), body); again != out {
+		t.Fatalf("a rerun changed %q to %q", out, again)
+	}
+	if layout.Described() {
+		return // Its sections are replaced, and the text between them is joined.
+	}
+	if kept := strings.Replace(out, section("all", body.source), "", 1); !strings.Contains(kept, author) || len(kept) > len(author)+2 {
+		t.Fatalf("%q became %q", author, kept)
+	}
+	for _, described := range []string{out, filled(layout.Marked(), body)} {
+		if got, want := ReadLayout(described).Marked().AuthorsText(), layout.Marked().AuthorsText(); got != want {
+			t.Fatalf("the author's text of %q went from %q to %q", author, want, got)
 		}
 	}
 }

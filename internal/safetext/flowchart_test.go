@@ -29,20 +29,28 @@ func TestFlowchartIsBounded(t *testing.T) {
 }
 
 func TestNoLabelAddsSyntaxToAFlowchart(t *testing.T) {
-	const label = `"[-\w .,'()/+=?[:^ascii:]]+"`
-	grammar := regexp.MustCompile("^```mermaid\nflowchart LR\n(  n\\d+\\[" + label + "\\]\n)+(  n\\d+ -->(\\|" + label + "\\|)? n\\d+\n)+```$")
-	acts := regexp.MustCompile(`direction[\s\pZ]+(TB|LR)|[¶°]|(?i:www\.)|"([-+]|\d+[.)]) `)
 	labels := slices.Concat(hostile, []string{
 		"a\"]\nclick n1 href \"https://example.test\"", `%%{init: {"securityLevel": "loose"}}%%`, "`**md**`", "fa:fa-user", "#60;b#62;",
 		"ﬂ°lt¶ß", "direction\u00a0TB", `a"|b`, "n1@{ img: x }", "- a", "1. a", "",
 	})
 	random := rand.New(rand.NewPCG(7, 8))
 	for i := range 600 {
-		chart := Flowchart([]Arrow{{labels[i%len(labels)], randomText(random), pick(random, labels) + randomText(random)}}, false).String()
-		page := toHTML(chart + "\n\nafter")
-		if !grammar.MatchString(chart) || acts.MatchString(chart) || logFault(chart) != "" ||
-			strings.Count(page, "<pre>") != 1 || !strings.HasSuffix(page, "</pre>\n<p>after</p>\n") {
-			t.Fatalf("%s", chart)
-		}
+		checkChart(t, Arrow{labels[i%len(labels)], randomText(random), pick(random, labels) + randomText(random)})
+	}
+}
+
+const quotedLabel = `"[-\w .,'()/+=?[:^ascii:]]+"`
+
+var (
+	chartGrammar = regexp.MustCompile("^```mermaid\nflowchart LR\n(  n\\d+\\[" + quotedLabel + "\\]\n)+(  n\\d+ -->(\\|" + quotedLabel + "\\|)? n\\d+\n)+```$")
+	chartFault   = regexp.MustCompile(`direction[\s\pZ]+(TB|LR)|[¶°]|(?i:www\.)|"([-+]|\d+[.)]) `)
+)
+
+func checkChart(t *testing.T, arrow Arrow) {
+	chart := Flowchart([]Arrow{arrow}, false).String()
+	page := toHTML(chart + "\n\nafter")
+	if !chartGrammar.MatchString(chart) || chartFault.MatchString(chart) || logFault(chart) != "" ||
+		strings.Count(page, "<pre>") != 1 || !strings.HasSuffix(page, "</pre>\n<p>after</p>\n") {
+		t.Fatalf("%s", chart)
 	}
 }

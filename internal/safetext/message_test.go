@@ -91,13 +91,17 @@ func TestTitles(t *testing.T) {
 }
 
 func TestRandomTitlesAreInert(t *testing.T) {
-	acts := regexp.MustCompile(`(?i)[\n\t@]|://|www\.|<!--|^/|^(draft:|\[draft\]|wip\b)`)
 	random := rand.New(rand.NewPCG(5, 6))
 	for range 1000 {
-		in := pick(random, []string{"", "\u200b", "WIP ", "Draft:"}) + strings.Repeat(randomText(random)+pick(random, actsInMessage), 1+random.IntN(9))
-		got := NewTitle(in).String()
-		if logFault(got) != "" || acts.MatchString(got) || messageFault.MatchString(got) || utf8.RuneCountInString(got) > 200 {
-			t.Fatalf("NewTitle(%q) = %q", in, got)
-		}
+		checkTitle(t, pick(random, []string{"", "\u200b", "WIP ", "Draft:"}) + strings.Repeat(randomText(random)+pick(random, actsInMessage), 1+random.IntN(9)))
+	}
+}
+
+var titleFault = regexp.MustCompile(`(?i)[\n\t@]|://|www\.|<!--|^/|^(draft:|\[draft\]|wip\b)`)
+
+func checkTitle(t *testing.T, in string) {
+	got := NewTitle(in).String()
+	if logFault(got) != "" || titleFault.MatchString(got) || messageFault.MatchString(got) || utf8.RuneCountInString(got) > 200 {
+		t.Fatalf("NewTitle(%q) = %q", in, got)
 	}
 }
