@@ -45,12 +45,21 @@ type Job struct {
 
 // RunPipeline runs jobs on the head. As on GitLab, that is in the fork for a fork's merge request.
 func (m *MergeRequest) RunPipeline(source string, jobs ...Job) *Pipeline {
+	return m.runPipeline(m.source, source, jobs)
+}
+
+// RunPipelineInParent is what a member does to run a fork's merge request in the project itself.
+func (m *MergeRequest) RunPipelineInParent(jobs ...Job) *Pipeline {
+	return m.runPipeline(m.s.Project, MergeRequestPipeline, jobs)
+}
+
+func (m *MergeRequest) runPipeline(in *Project, source string, jobs []Job) *Pipeline {
 	defer m.s.lock()()
 	ref := m.Branch
 	if source == MergeRequestPipeline {
 		ref = m.ref()
 	}
-	m.headPipeline = m.source.addPipeline(source, m.head(), ref)
+	m.headPipeline = in.addPipeline(source, m.head(), ref)
 	for _, job := range jobs {
 		m.headPipeline.add(m.author, job)
 	}
