@@ -75,6 +75,9 @@ func TestReconcile(t *testing.T) {
 }
 
 func TestAQueryOnlyReads(t *testing.T) {
+	// The memory limit must come first, however slow the machine.
+	defer func(limit time.Duration) { queryDeadline = limit }(queryDeadline)
+	queryDeadline = time.Minute
 	in, dir, _ := database(t, "")
 	other := sqlite3.Quote(filepath.Join(dir, "other.db"))
 	for query, want := range map[string]string{
