@@ -4,9 +4,11 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +17,7 @@ import (
 	"time"
 
 	"assay/internal/config"
+	"assay/internal/forge/all"
 	"assay/internal/server/queue"
 	"assay/internal/server/store/storetest"
 )
@@ -80,6 +83,21 @@ func TestADeliveryCountsOnlyOnItsOwnForgesRoute(t *testing.T) {
 			if stored, err := q.Has(t.Context(), forge, "d1"); err != nil || stored != (test.status == 200 && forge == "gitea") {
 				t.Errorf("%+v: stored as %s's is %v: %v", test, forge, stored, err)
 			}
+		}
+	}
+}
+
+func TestBodiesThatOneSignatureProvesAreOneJob(t *testing.T) {
+	request := asGitea("/", "secret")
+	plain, _ := io.ReadAll(request.Body)
+	gitea := all.Kinds[slices.IndexFunc(all.Kinds, func(k all.Kind) bool { return k.Name == config.OnGitea })]
+	holds, err := gitea.Proof(request.Header)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, form := range []string{"payload=" + string(plain), "payload=" + url.QueryEscape(string(plain))} {
+		if !holds([]byte(form), "secret") || jobID(gitea, []byte(form)) != jobID(gitea, plain) {
+			t.Errorf("%s is refused, or is another job", form)
 		}
 	}
 }

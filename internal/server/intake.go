@@ -76,7 +76,7 @@ func (s *server) receive(f all.Kind, r *http.Request) (outcome, string) {
 
 	hook, err := f.ReadWebhook(r.Header, body)
 	d := queue.Delivery{Forge: string(f.Name), ID: hook.ID, Event: hook.Event, Member: hook.Member}
-	result, text, job := malformed, "", jobID(body)
+	result, text, job := malformed, "", jobID(f, body)
 	if err == nil {
 		result, text, err = s.admit(r.Context(), d, job)
 	} else {
@@ -146,8 +146,13 @@ func (s *server) admit(ctx context.Context, d queue.Delivery, job string) (_ out
 	}
 }
 
-// jobID names a job by its body, since that is signed and the delivery's id is not.
-func jobID(body []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(body)) }
+// jobID names a job by what is signed, which the delivery's id is not.
+func jobID(f all.Kind, body []byte) string {
+	if f.Signed != nil {
+		body = f.Signed(body)
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(body))
+}
 
 // store keeps the job first, so that an id is never known for one that was lost.
 func (s *server) store(ctx context.Context, d queue.Delivery, job string) (fresh bool, _ error) {

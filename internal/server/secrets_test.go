@@ -76,7 +76,7 @@ func TestACommentOlderThanTheQueuesMemoryGetsNoJob(t *testing.T) {
 	s := &server{Options: Options{Host: host}, queue: q, settings: config.Server{Retention: 100 * time.Hour}}
 	for age, want := range map[time.Duration]outcome{99 * time.Hour: queued, 101 * time.Hour: ignored} {
 		event := forge.Event{Kind: forge.Commented, Repo: "a/b", Number: 1, Body: "/review", Sender: forge.User{Person: true}, At: time.Now().Add(-age)}
-		if got, _, err := s.admit(t.Context(), queue.Delivery{Forge: "github", ID: age.String(), Event: event}, jobID([]byte(age.String()))); got != want {
+		if got, _, err := s.admit(t.Context(), queue.Delivery{Forge: "github", ID: age.String(), Event: event}, "job of "+age.String()); got != want {
 			t.Errorf("at %v old it is %v: %v", age, got, err)
 		}
 	}

@@ -27,6 +27,8 @@ type Kind struct {
 	Proof func(http.Header) (holds func(body []byte, secret string) bool, err error)
 	// ReadWebhook takes a body that has been verified.
 	ReadWebhook func(header http.Header, body []byte) (forge.Webhook, error)
+	// Signed is the part of a body that the proof covers. It is nil where that is all of it.
+	Signed func(body []byte) []byte
 	// Missed lists, oldest first, what the forge could not deliver. It is nil, or gives
 	// [errors.ErrUnsupported], where that cannot be asked.
 	Missed func(ctx context.Context, access Access, since time.Time) ([]Missed, error)
@@ -54,7 +56,7 @@ var Kinds = []Kind{
 	},
 	{
 		Name: config.OnGitea, Routes: []string{"/webhooks/gitea", "/api/v1/gitea_webhooks"},
-		Proof: gitea.Proof, ReadWebhook: gitea.ReadWebhook,
+		Proof: gitea.Proof, ReadWebhook: gitea.ReadWebhook, Signed: giteaSigned,
 		example: "https://GITEA/OWNER/NAME/pulls/NUMBER", sign: regexp.MustCompile(`/pulls`), parsePath: gitea.ParsePath, subPaths: true,
 		connect: withToken(gitea.New), parseEvent: gitea.ParseEvent,
 	},
