@@ -85,9 +85,9 @@ type Server struct {
 	// URL has a sub-path, and no final slash.
 	URL *url.URL
 
-	adminToken string
-	users      atomic.Int64
-	stop       func()
+	adminToken, log string
+	users           atomic.Int64
+	stop            func()
 }
 
 var shared struct {
@@ -140,7 +140,8 @@ func start(program string) (_ *Server, err error) {
 	if s.adminToken, err = install(program, home, port); err != nil {
 		return nil, err
 	}
-	log, err := os.Create(filepath.Join(home, "log"))
+	s.log = filepath.Join(home, "output")
+	log, err := os.Create(s.log)
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +157,7 @@ func start(program string) (_ *Server, err error) {
 	}
 	s.stop = func() { _, _ = lifeline.Close(), web.Wait() }
 	if !eventually(s.answers) {
-		said, _ := os.ReadFile(log.Name())
+		said, _ := os.ReadFile(s.log)
 		return nil, fmt.Errorf("it did not answer:\n%s", said)
 	}
 	return s, nil

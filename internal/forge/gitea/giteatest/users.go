@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"testing"
 )
 
@@ -51,6 +52,10 @@ func (u *User) Do(method, path string, body, answer any) {
 	status, data, err := u.server.request(u.Token, method, path, body)
 	if err == nil && answer != nil && status/100 == 2 {
 		err = json.Unmarshal(data, answer)
+	}
+	if status == http.StatusInternalServerError {
+		log, _ := os.ReadFile(u.server.log)
+		u.t.Logf("the end of Gitea's log: %s", log[max(0, len(log)-2000):])
 	}
 	if err != nil || status/100 != 2 {
 		u.t.Fatalf("%s %s: status %d, %v: %s", method, path, status, err, data)
