@@ -15,10 +15,9 @@ import (
 	"assay/internal/safetext"
 )
 
-// The contract has a repository of SHA-1 ids, so this one has the other kind.
 func TestACommitIsWhatGitWouldMakeAndLandsOnlyOnItsParent(t *testing.T) {
 	t.Parallel()
-	s, ctx := newSite(t, "sha256"), t.Context()
+	s, ctx := newSite(t), t.Context()
 	files := gittest.Files{"run.sh": "old", "a/b/c.txt": "old", "a.txt": "", "a-b": "", "a0": "", "odd/\xff": ""}
 	for i := range 2 * giteatest.PageSize {
 		files[fmt.Sprint("a/", i)] = "kept"

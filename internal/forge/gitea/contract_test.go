@@ -17,7 +17,7 @@ import (
 func TestContract(t *testing.T) {
 	t.Parallel()
 	forgetest.Run(t, func(t *testing.T, files gittest.Files) forgetest.World {
-		s := newSite(t, "sha1")
+		s := newSite(t)
 		reader := s.server.User(t, "reader")
 		s.repo.Grant(reader, "read")
 		s.clone.Commit("Begin", files)

@@ -33,11 +33,11 @@ type site struct {
 }
 
 // newSite gives an empty repository, of which the bot is an administrator.
-func newSite(t *testing.T, objectFormat string) *site {
+func newSite(t *testing.T) *site {
 	server := giteatest.Start(t)
 	s := &site{t: t, server: server, owner: server.User(t, "owner"), bot: server.User(t, "bot"), stranger: server.User(t, "stranger")}
-	s.owner.Do("POST", "/user/repos", giteatest.Fields{"name": "demo", "default_branch": "main", "object_format_name": objectFormat}, nil)
-	s.repo, s.clone = &giteatest.Repo{Name: s.owner.Login + "/demo", Owner: s.owner}, gittest.New(t, "--object-format="+objectFormat)
+	s.owner.Do("POST", "/user/repos", giteatest.Fields{"name": "demo", "default_branch": "main"}, nil)
+	s.repo, s.clone = &giteatest.Repo{Name: s.owner.Login + "/demo", Owner: s.owner}, gittest.New(t)
 	s.repo.Grant(s.bot, "admin")
 	return s
 }

@@ -22,8 +22,10 @@ func visibilityOf(repo *sdk.Repository) forge.Visibility {
 		return ""
 	case repo.Owner.Visibility == sdk.VisibleTypePublic:
 		return forge.Public
-	case repo.Owner.Visibility == sdk.VisibleTypeLimited, repo.Owner.Visibility == sdk.VisibleTypePrivate:
+	case repo.Owner.Visibility == sdk.VisibleTypeLimited:
 		return forge.Internal
+	case repo.Owner.Visibility == sdk.VisibleTypePrivate:
+		return forge.Private
 	}
 	return ""
 }
@@ -76,7 +78,7 @@ func (c *Client) Readers(ctx context.Context, name string) ([]string, error) {
 	}
 	doing := "list who can read " + repo.String()
 	if !found.Private {
-		return nil, c.failed(doing, readRepository, errors.New("it is not private"))
+		return nil, c.failed(doing, readRepository, errors.New("it is not itself private"))
 	}
 	users, err := collect(rest.Everything, func(page sdk.ListOptions) ([]*sdk.User, *sdk.Response, error) {
 		return c.api(ctx).ListCollaborators(repo.owner, repo.name, sdk.ListCollaboratorsOptions{ListOptions: page})

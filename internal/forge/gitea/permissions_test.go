@@ -12,7 +12,7 @@ import (
 
 func TestRightsInAnOrganisation(t *testing.T) {
 	t.Parallel()
-	s, ctx := newSite(t, "sha1"), t.Context()
+	s, ctx := newSite(t), t.Context()
 	org := s.owner.Login + "-org"
 	s.owner.Do("POST", "/orgs", giteatest.Fields{"username": org, "visibility": "limited"}, nil)
 	s.owner.Do("POST", "/orgs/"+org+"/repos", giteatest.Fields{"name": "demo", "default_branch": "main"}, nil)
@@ -58,6 +58,8 @@ func TestRightsInAnOrganisation(t *testing.T) {
 	equal(t, "the organisation's label", borne, []struct{ ID int64 }{shared})
 
 	equal(t, "under a limited owner", must(bot.Repository(ctx, s.repo.Name))(t).Visibility, forge.Internal)
+	s.owner.Do("PATCH", "/orgs/"+org, giteatest.Fields{"visibility": "private"}, nil)
+	equal(t, "under a private owner", must(bot.Repository(ctx, s.repo.Name))(t).Visibility, forge.Private)
 	s.owner.Do("PATCH", s.repo.API(), giteatest.Fields{"private": true}, nil)
 	equal(t, "a team's member reads", must(s.as(s.owner).CanRead(ctx, s.repo.Name, triager.Login))(t), true)
 	equal(t, "a stranger reads", must(s.as(s.owner).CanRead(ctx, s.repo.Name, s.stranger.Login))(t), false)

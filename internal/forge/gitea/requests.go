@@ -120,23 +120,34 @@ func checkList[T any](items []*T, resp *sdk.Response, err error) error {
 	return outcome(resp, err)
 }
 
-// unpaged reads a list from whose pages Gitea drops what the reader may not see, so that
-// neither an empty page nor the count marks its end. With no page named, Gitea gives it whole.
-// The limit, which it then ignores, exposes a server that does not.
-func unpaged[T any](ctx context.Context, c *Client, path string) ([]*T, error) {
+// maxEmptyPages is how many in a row are taken for the end of a sifted list.
+const maxEmptyPages = 3
+
+// sifted reads a list that Gitea pages first and then rids of what the reader may not see, so
+// that an empty page need not be the last. Before 1.26 it gives the list whole if no page is
+// named, and then ignores the limit. Counted is set if X-Total-Count is of the whole list.
+func sifted[T any](ctx context.Context, c *Client, path string, counted bool) (_ []*T, certain bool, _ error) {
 	ctx = rest.NotJSON.In(ctx) // An empty list may be null.
+	isAll := func(read int, resp *sdk.Response) bool {
+		return counted && resp.Header.Get("X-Total-Count") == strconv.Itoa(read)
+	}
 	items, resp, err := get[[]*T](ctx, c, path+"?limit=1")
-	if err := checkList(items, resp, err); err != nil || len(items) > 1 {
-		return items, err
+	if err := checkList(items, resp, err); err != nil {
+		return nil, false, err
 	}
-	more, resp, err := get[[]*T](ctx, c, fmt.Sprint(path, "?page=1&limit=", pageSize))
-	if err := checkList(more, resp, err); err != nil || len(more) <= len(items) {
-		return items, err
+	if len(items) > 1 || isAll(len(items), resp) {
+		return items, true, nil
 	}
-	// Either it pages regardless, or the list has just grown.
-	items, resp, err = get[[]*T](ctx, c, path+"?limit=1")
-	if err := checkList(items, resp, err); err != nil || len(items) >= len(more) {
-		return items, err
-	}
-	return nil, errors.New("this version of Gitea does not give the list whole")
+	read, empty := 0, 0
+	items, err = rest.Collect(maxPages, rest.Everything, func(page int) ([]*T, bool, error) {
+		items, resp, err := get[[]*T](ctx, c, fmt.Sprintf("%s?page=%d&limit=%d", path, page, pageSize))
+		if err := checkList(items, resp, err); err != nil {
+			return nil, false, err
+		}
+		if read, empty = read+len(items), empty+1; len(items) > 0 {
+			empty = 0
+		}
+		return items, empty < maxEmptyPages && !isAll(read, resp), nil
+	})
+	return items, false, err
 }

@@ -37,7 +37,7 @@ func (w writer) CreateReview(ctx context.Context, number int, review forge.Revie
 	return w.failed("post the review", writeRepository, w.submit(ctx, number, options))
 }
 
-// Reply is a review of one comment on the same line, as the API has no replies.
+// Reply is a review of one comment on the same line, as the API has no replies before 1.26.
 func (w writer) Reply(ctx context.Context, number int, first forge.CommentID, body safetext.Markdown) error {
 	thread, err := w.threadOf(ctx, number, first)
 	if err != nil {
@@ -54,7 +54,7 @@ func (w writer) Reply(ctx context.Context, number int, first forge.CommentID, bo
 }
 
 func (w writer) ResolveThreads(context.Context, int, []forge.ThreadID) error {
-	return fmt.Errorf("cannot resolve the threads, as Gitea's API has no way to: %w", errors.ErrUnsupported)
+	return fmt.Errorf("cannot resolve threads on Gitea: %w", errors.ErrUnsupported)
 }
 
 // submit minds that Gitea adds the comments one by one to the account's pending review, and then

@@ -16,7 +16,7 @@ import (
 
 func TestNoReviewIsLeftHalfMade(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, "sha1")
+	s := newSite(t)
 	pr, ctx := s.propose(), t.Context()
 	head, write := s.read(pr.Number).Head, s.as(s.bot).Writer()
 	review := func(paths ...string) forge.Review {

@@ -21,7 +21,8 @@ type note struct {
 }
 
 func (c *Client) reviews(ctx context.Context, number int) ([]*sdk.PullReview, error) {
-	return unpaged[sdk.PullReview](ctx, c, fmt.Sprintf("%s/pulls/%d/reviews", c.repo.path(), number))
+	reviews, _, err := sifted[sdk.PullReview](ctx, c, fmt.Sprintf("%s/pulls/%d/reviews", c.repo.path(), number), true)
+	return reviews, err
 }
 
 func (c *Client) commentsOf(ctx context.Context, number int, review *sdk.PullReview) ([]*sdk.PullReviewComment, error) {

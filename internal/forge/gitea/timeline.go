@@ -1,7 +1,6 @@
 package gitea
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,23 +33,25 @@ const (
 	labelled   = "label"
 )
 
-func (c *Client) timeline(ctx context.Context, number int) ([]*entry, error) {
-	entries, err := unpaged[entry](ctx, c, fmt.Sprintf("%s/issues/%d/timeline", c.repo.path(), number))
-	entries = slices.DeleteFunc(entries, func(e *entry) bool {
-		return e == nil || !slices.Contains([]string{pushed, retargeted, closed, reopened, labelled}, e.Type)
-	})
-	slices.SortFunc(entries, func(a, b *entry) int { return cmp.Compare(a.ID, b.ID) })
-	return entries, err
+// A timeline is in order. Unless it is certain, a run of hidden entries may have cut it short.
+type timeline struct {
+	entries []*entry
+	certain bool
 }
 
-// lastPush splits the timeline at the push of the head. A head has no such entry for a moment
-// after its push, or ever if it came while the pull request was closed.
-func (c *Client) lastPush(ctx context.Context, pr forge.PullRequest) (before []*entry, push *entry, after []*entry, err error) {
-	entries, err := c.timeline(ctx, pr.Number)
+func (c *Client) timeline(ctx context.Context, number int) (timeline, error) {
+	entries, certain, err := sifted[entry](ctx, c, fmt.Sprintf("%s/issues/%d/timeline", c.repo.path(), number), false)
+	return timeline{inOrder(entries, func(e *entry) int64 { return e.ID }), certain}, err
+}
+
+// lastPush finds the push of the head. A head has no such entry for a moment after its
+// push, or ever if it came while the pull request was closed.
+func (c *Client) lastPush(ctx context.Context, pr forge.PullRequest) (_ timeline, index int, _ error) {
+	t, err := c.timeline(ctx, pr.Number)
 	if err != nil {
-		return nil, nil, nil, err
+		return t, 0, err
 	}
-	for i, e := range slices.Backward(entries) {
+	for i, e := range slices.Backward(t.entries) {
 		if e.Type != pushed {
 			continue
 		}
@@ -59,39 +60,44 @@ func (c *Client) lastPush(ctx context.Context, pr forge.PullRequest) (before []*
 			Commits []string `json:"commit_ids"`
 		}
 		if json.Unmarshal([]byte(e.Body), &moved) == nil && len(moved.Commits) > 0 && moved.Commits[len(moved.Commits)-1] == pr.Head && !e.Created.IsZero() {
-			return entries[:i], e, entries[i+1:], nil
+			return t, i, nil
 		}
 		break
 	}
-	return nil, nil, nil, errors.New("the branch's last recorded move was not to this commit")
+	return t, 0, errors.New("the branch's last recorded move was not to this commit")
 }
 
 // HeadSince implements [forge.Reader]. It gives a later time where the record does not go
 // back to the push: that of the opening, a change of target or a reopening.
 func (c *Client) HeadSince(ctx context.Context, pr forge.PullRequest) (time.Time, error) {
-	_, last, after, err := c.lastPush(ctx, pr)
+	const doing = "tell when the head was pushed"
+	t, push, err := c.lastPush(ctx, pr)
 	if err != nil {
-		return time.Time{}, c.failed("tell when the head was pushed", readIssues, err)
+		return time.Time{}, c.failed(doing, readIssues, err)
 	}
+	since := t.entries[push].Created
 	// While it was closed, the branch may have gone elsewhere and come back.
-	for _, e := range after {
-		if e.Type == reopened {
-			last = e
+	for _, e := range t.entries[push:] {
+		if e.Type != reopened {
+			continue
+		}
+		if since = e.Created; !t.certain {
+			return time.Time{}, c.failed(doing, readIssues, errors.New("the pull request has been closed since, and Gitea records no push to a closed one"))
 		}
 	}
-	return last.Created, nil
+	return since, nil
 }
 
 // Pusher implements [forge.Reader]. The head with which it was opened counts as its author's.
 func (c *Client) Pusher(ctx context.Context, pr forge.PullRequest) (forge.User, error) {
-	before, push, _, err := c.lastPush(ctx, pr)
-	if err == nil && isRewritten(before, push) {
+	t, push, err := c.lastPush(ctx, pr)
+	if err == nil && isRewritten(t.entries[:push], t.entries[push]) {
 		err = errors.New("Gitea forgot who pushed when the target was changed")
 	}
 	if err != nil {
 		return forge.User{}, c.failed("tell who pushed the head", readIssues, err)
 	}
-	return userOf(push.User), nil
+	return userOf(t.entries[push].User), nil
 }
 
 // isRewritten spots the entry that a change of target puts in place of all earlier pushes, in the
@@ -110,14 +116,14 @@ func isRewritten(before []*entry, push *entry) bool {
 
 // Labellings implements [forge.Reader].
 func (c *Client) Labellings(ctx context.Context, number int) ([]forge.Labelling, error) {
-	entries, err := c.timeline(ctx, number)
+	t, err := c.timeline(ctx, number)
 	if err != nil {
 		return nil, c.failed("read who applied the labels", readIssues, err)
 	}
 	const added = "1"
 	var labellings []forge.Labelling
 	open := true
-	for _, e := range entries {
+	for _, e := range t.entries {
 		switch {
 		case e.Type == retargeted:
 			labellings = nil

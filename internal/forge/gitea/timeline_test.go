@@ -13,33 +13,34 @@ import (
 
 func TestTheTimelineTellsWhenAndByWhom(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, "sha1")
+	s := newSite(t)
 	pr, client, ctx := s.propose(), s.as(s.bot), t.Context()
 	pusher := func(number int) string { return must(client.Pusher(ctx, s.read(number)))(t).Login }
 	force := func(by *giteatest.User, commit string) {
 		s.git("push", "--force", s.repo.Remote(by), commit+":refs/heads/topic")
 	}
+	// From 1.26, Gitea gives the first page when none is named.
+	options := s.options(s.bot.Token)
+	options.URL = s.server.Proxy(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if !strings.Contains(r.URL.RawQuery, "page=") {
+			r.URL.RawQuery += "&page=1"
+		}
+		server.ServeHTTP(w, r)
+	})
+	paged := must(gitea.New(options))(t)
 	first := s.read(pr.Number).Head
 	second := s.clone.Commit("More", gittest.Files{"b.txt": "b\n"})
 
 	t.Run("comments on the diff hide nothing after them", func(t *testing.T) {
-		s.owner.Label(pr, "early")
-		options := s.options(s.bot.Token)
-		options.URL = s.server.Proxy(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-			if !strings.Contains(r.URL.RawQuery, "page=") {
-				r.URL.RawQuery += "&page=1"
-			}
-			server.ServeHTTP(w, r)
-		})
-		fails(t, errOf(must(gitea.New(options))(t).Labellings(ctx, pr.Number)), nil, "whole")
-
 		var comments []giteatest.Fields
 		for range 2 * giteatest.PageSize {
 			comments = append(comments, giteatest.Fields{"path": "a.txt", "new_position": 2, "body": "Filler"})
 		}
 		s.stranger.Do("POST", pr.API()+"/reviews", giteatest.Fields{"event": "COMMENT", "comments": comments}, nil)
 		s.owner.Label(pr, "approved")
-		equal(t, "labellings", len(must(client.Labellings(ctx, pr.Number))(t)), 2)
+		equal(t, "a reply by the page", paged.Writer().Reply(ctx, pr.Number, forge.CommentID(s.owner.CommentOnLine(pr, "a.txt", 3, "Why?")), text("So")), nil)
+		equal(t, "labellings", len(must(client.Labellings(ctx, pr.Number))(t)), 1)
+		equal(t, "labellings by the page", len(must(paged.Labellings(ctx, pr.Number))(t)), 1)
 	})
 
 	t.Run("a head that left and came back while it was closed is new", func(t *testing.T) {
@@ -51,6 +52,7 @@ func TestTheTimelineTellsWhenAndByWhom(t *testing.T) {
 		giteatest.NextSecond()
 		s.owner.Edit(pr, giteatest.Fields{"state": "open"})
 		equal(t, "it is later", must(client.HeadSince(ctx, s.read(pr.Number)))(t).After(opened), true)
+		fails(t, errOf(paged.HeadSince(ctx, s.read(pr.Number))), nil, "closed since")
 	})
 
 	t.Run("changing the target is no push", func(t *testing.T) {

@@ -69,7 +69,7 @@ func (d delivery) renamed(from, to string) delivery {
 
 func TestRealWebhooks(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, "sha1")
+	s := newSite(t)
 	next, nextForm := s.listen("json"), s.listen("form")
 	pr := s.propose()
 	head := s.read(pr.Number).Head
