@@ -119,9 +119,8 @@ func (w writer) finish(ctx context.Context, id int64, check forge.Check, result 
 		// No other pipeline counts, so none can be hidden.
 		return conclude(first)
 	}
-	// A status in a branch's pipeline makes that the merge request's again. So the first is left
-	// running, unless it is no branch's, or the result will make the newer one count once more.
-	if strings.HasPrefix(first.ref, mergeRequestRefs) || err == nil && now.ref == first.ref {
+	// Any status in a branch's pipeline would make that the merge request's again, so there the first is left running.
+	if strings.HasPrefix(first.ref, mergeRequestRefs) {
 		if _, err := w.setStatus(ctx, check, first, gl.Canceled, "Continued in a newer pipeline"); err != nil {
 			return err
 		}
