@@ -181,7 +181,7 @@ type notePayload struct {
 		ID        forge.CommentID  `json:"id"`
 		AuthorID  int64            `json:"author_id"`
 		Action    string           `json:"action"`
-		On        string           `json:"noteable_type"`
+		On        string           `json:"noteable_type"` //nolint:misspell // GitLab's spelling.
 		Type      gl.NoteTypeValue `json:"type"`
 		Body      string           `json:"note"`
 		CreatedAt string           `json:"created_at"`

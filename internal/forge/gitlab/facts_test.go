@@ -2,6 +2,7 @@ package gitlab
 
 import (
 	"errors"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -108,7 +109,7 @@ func TestAPushAtTheLastMomentIsNeverOverwritten(t *testing.T) {
 	s := newScene(t, gitlabtest.Proposal{})
 	race := func(theirs string) error {
 		s.Before(func(r gitlabtest.Request) {
-			if r.Method == "POST" {
+			if r.Method == http.MethodPost {
 				s.mr.Push(s.dev, gittest.Files{theirs: "theirs\n"})
 			}
 		})

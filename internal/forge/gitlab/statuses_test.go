@@ -57,6 +57,14 @@ func TestAResultFollowsAPipelineThatStartedMeanwhile(t *testing.T) {
 		s.mr.RunPipeline(source, passing)
 		finish = must(s.check(t))
 	}
+	is(t, "finish", finish(forge.Success), nil)
+	s.mr.RunPipeline(gitlabtest.BranchPipeline, failing)
+	finish = must(s.check(t))
+	s.mr.RunPipeline(gitlabtest.MergeRequestPipeline, passing)
+	is(t, "finish", finish(forge.Success), nil)
+	equal(t, "the newer pipeline still counts", s.mr.Mergeable(), true)
+
+	finish = must(s.check(t))
 	old := s.mr.Head()
 	s.mr.Push(s.dev, gittest.Files{"c.txt": "c\n"})
 	is(t, "finish after a push", finish(forge.Cancelled), nil)

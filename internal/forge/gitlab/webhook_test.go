@@ -93,6 +93,7 @@ func TestNotes(t *testing.T) {
 	equal(t, "its thread", len(must(s.bot.Replies(t.Context(), s.mr.Number, reply.ReplyTo))), 2)
 }
 
+//nolint:misspell // GitLab's spelling.
 var (
 	notePayloadText = `{"object_kind":"note","project":{"path_with_namespace":"g/p"},"user":{"username":"dev"},"merge_request":{"iid":1},
 "object_attributes":{"id":2,"noteable_type":"MergeRequest","note":"hi","system":false,"created_at":"2026-01-02 03:04:05 UTC","type":"DiffNote",
@@ -113,7 +114,7 @@ func TestPayloadsOfOtherVersions(t *testing.T) {
 	equal(t, "a system note", with("false", "true").Event.Kind, forge.Irrelevant)
 	equal(t, "an issue's note", with(`"MergeRequest"`, `"Issue"`).Event.Kind, forge.Irrelevant)
 	equal(t, "a reviewer", must(ReadWebhook(nil, []byte(changePayloadText))).Event.Action, forge.ReviewRequested)
-	equal(t, "with no id, the body tells", []bool{with("", "").ID == with("", "").ID, with("", "").ID == with("hi", "ho").ID}, []bool{true, false})
+	equal(t, "with no id, the body tells", []bool{with("", "").ID == with("hi", "hi").ID, with("", "").ID == with("hi", "ho").ID}, []bool{true, false})
 	equal(t, "the id", must(ReadWebhook(http.Header{"Idempotency-Key": {"k"}, "X-Gitlab-Event-Uuid": {"u"}}, []byte(notePayloadText))).ID, "k")
 }
 
