@@ -94,7 +94,7 @@ func (p *Publisher) CloseOrphan(ctx context.Context, cause error) error {
 			err = p.record(audit.Record{Kind: audit.Wrote, Head: left.Commit, Writes: []audit.Write{checkAction.entry(string(result.Conclusion), text)}})
 		}
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		return fmt.Errorf("conclude the earlier attempt's check: %w", err)
 	}
 	p.forgetCheck()

@@ -200,14 +200,23 @@ func (p *Publisher) conclude(ctx context.Context, result forge.CheckResult, text
 	if !p.running {
 		return nil
 	}
-	return p.write(checkAction, string(result.Conclusion), text, func() error {
+	err := p.write(checkAction, string(result.Conclusion), text, func() error {
 		err := p.writer.FinishCheck(ctx, p.check, p.started, result, text)
-		if p.running = err != nil; err == nil {
+		// A forge can lose its place for a check during a run. The summary has the verdict by then.
+		if errors.Is(err, errors.ErrUnsupported) {
+			p.running = false
+			p.forgetCheck()
+		} else if p.running = err != nil; err == nil {
 			p.concluded = result.Conclusion
 			p.forgetCheck()
 		}
 		return err
 	})
+	if errors.Is(err, errors.ErrUnsupported) {
+		p.Warn(err.Error())
+		return p.recordErr
+	}
+	return err
 }
 
 // Concluded is how the check ended, and is empty if there was none.

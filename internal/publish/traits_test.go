@@ -2,6 +2,7 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -77,5 +78,23 @@ func TestOnlyARefusedSuggestionMovesToTheConversation(t *testing.T) {
 	p := New(Options{Forge: f, Grant: trusted.Grant, Style: style, Number: 1, Warn: func(string) {}, Record: func(audit.Record) error { return nil }})
 	if err := p.Publish(t.Context(), Plan{Posts: []Post{post}}, state.Review{}); err != nil || !strings.Contains(f.comment, "line 21") || strings.Contains(f.comment, "a.go:2-2") {
 		t.Errorf("%v: %s", err, f.comment)
+	}
+}
+
+// forgetful loses its place for a check after the start.
+type forgetful struct{ *ledger }
+
+func (f forgetful) Writer() forge.Writer { return f }
+
+func (forgetful) FinishCheck(context.Context, forge.CheckID, forge.Check, forge.CheckResult, safetext.Markdown) error {
+	return errors.ErrUnsupported
+}
+
+func TestACheckThatLosesItsPlaceIsAWarning(t *testing.T) {
+	var warned string
+	p := New(Options{Forge: forgetful{&ledger{}}, Grant: trusted.Grant, Style: style, Number: 1, Warn: func(line string) { warned = line }, Record: func(audit.Record) error { return nil }})
+	plan := Planner{Style: style, Decision: trusted}.Review(concluded(nil), nil)
+	if err := errors.Join(p.Begin(t.Context()), p.Publish(t.Context(), plan, state.Review{})); err != nil || warned == "" || p.Concluded() != "" {
+		t.Errorf("error %v, warning %q, conclusion %q", err, warned, p.Concluded())
 	}
 }
