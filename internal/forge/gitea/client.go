@@ -85,7 +85,7 @@ func (c *Client) identify(ctx context.Context) (*sdk.User, error) {
 	if c.self == nil {
 		self, err := answer(c.api(ctx).GetMyUserInfo())
 		if err == nil && (self.ID == 0 || self.UserName == "") {
-			err = errors.New("Gitea's answer names no account")
+			err = errors.New("the answer names no account")
 		}
 		if err != nil {
 			return nil, c.failed("tell whose token this is", "the scope `read:user`", err)

@@ -101,7 +101,7 @@ func (w writer) push(ctx context.Context, ref, from, to string, pack []byte) err
 		reason, _, _ = strings.Cut(reason, "\n")
 		return &refusal{http.StatusForbidden, reason + "; the branch may be protected"}
 	}
-	return errors.New("Gitea did not say whether it took the push")
+	return errors.New("the server did not say whether it took the push")
 }
 
 // tip is empty for a branch that does not exist.

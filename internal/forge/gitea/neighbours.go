@@ -43,7 +43,7 @@ func (c *Client) find(ctx context.Context, name string) (repository, *sdk.Reposi
 		err = forge.ErrNoRepository
 	case err == nil:
 		if repo, err = parseRepository(found.FullName); err != nil || found.DefaultBranch == "" {
-			err = errors.New("Gitea's answer lacks its name or default branch")
+			err = errors.New("the answer lacks its name or default branch")
 		}
 	}
 	return repo, found, c.failed(doing, readRepository, err)

@@ -58,7 +58,7 @@ func sourceOf(pr *sdk.PullRequest) (source forge.Branch) {
 
 func pullRequestOf(pr *sdk.PullRequest) (forge.PullRequest, error) {
 	if pr.Index <= 0 || pr.Head == nil || pr.Base == nil || pr.Base.Ref == "" || pr.Base.Repository == nil || pr.Base.Repository.DefaultBranch == "" {
-		return forge.PullRequest{}, errors.New("Gitea's answer lacks the number, the head, the target or the default branch")
+		return forge.PullRequest{}, errors.New("the answer lacks the number, the head, the target or the default branch")
 	}
 	if err := rest.CheckCommit(pr.Head.Sha); err != nil {
 		return forge.PullRequest{}, err

@@ -94,7 +94,7 @@ const (
 	maxPages = 100
 )
 
-var errHoles = errors.New("Gitea left an entry out of the list")
+var errHoles = errors.New("the server left an entry out of the list")
 
 // collect reads a list until it has as many entries as Gitea counts, or else to an empty page.
 // A short page shows nothing.

@@ -92,7 +92,7 @@ func (c *Client) HeadSince(ctx context.Context, pr forge.PullRequest) (time.Time
 func (c *Client) Pusher(ctx context.Context, pr forge.PullRequest) (forge.User, error) {
 	t, push, err := c.lastPush(ctx, pr)
 	if err == nil && isRewritten(t.entries[:push], t.entries[push]) {
-		err = errors.New("Gitea forgot who pushed when the target was changed")
+		err = errors.New("that record was lost when the target was changed")
 	}
 	if err != nil {
 		return forge.User{}, c.failed("tell who pushed the head", readIssues, err)
