@@ -184,11 +184,17 @@ func removeAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}
+	_ = os.Chmod(dir, 0o700) // What stays in the way is reported below.
+	// Through a root, a folder that is swapped for a link meanwhile leads nowhere outside.
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
 	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700) // What stays in the way is reported below.
+			_ = root.Chmod("."+strings.TrimPrefix(name, dir), 0o700)
 		}
 		return nil
 	})
-	return os.RemoveAll(dir)
+	return errors.Join(root.Close(), os.RemoveAll(dir))
 }
