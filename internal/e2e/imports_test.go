@@ -30,7 +30,7 @@ var effects = []effect{
 		"cmd/assay", "cli", "cli/warrantcmd", "action", "audit", "config", "git", "sandbox", "syntax", "warrant/index", "check/data", "outside", "server/store",
 	}},
 	{"a model's server", []string{"assay/internal/model/openai", "assay/internal/model/responses", "assay/internal/model/anthropic"}, []string{"model/all", "model/openai"}},
-	{"the choice of a model's server", []string{".Provider()"}, []string{"run"}},
+	{"the choice of a model's server", []string{".NewProvider()"}, []string{"run"}},
 	{"a database's server", []string{"github.com/jackc/pgx"}, []string{"server/store"}},
 	{"GitHub's API", []string{"github.com/google/go-github"}, []string{"forge/github"}},
 	{"Gitea's API", []string{"code.gitea.io/sdk"}, []string{"forge/gitea"}},
@@ -38,7 +38,7 @@ var effects = []effect{
 	{"the choice of a forge", []string{"assay/internal/forge/github", "assay/internal/forge/gitea", "assay/internal/forge/gitlab"}, []string{"forge/all"}},
 	{"a forge's writes", []string{"forge.Writer", ".Writer()"}, []string{"publish", "forge/github", "forge/gitea", "forge/gitlab"}},
 	{"test fakes", []string{
-		"testing", "assay/internal/sandbox/sandboxtest", "assay/internal/model/modeltest", "assay/internal/git/gittest",
+		"testing", "assay/internal/browsertest", "assay/internal/sandbox/sandboxtest", "assay/internal/model/modeltest", "assay/internal/git/gittest",
 		"assay/internal/command/commandtest", "assay/internal/server/store/storetest", "assay/internal/forge/forgetest",
 		"assay/internal/forge/github/githubtest", "assay/internal/forge/gitea/giteatest", "assay/internal/forge/gitlab/gitlabtest",
 	}, nil},

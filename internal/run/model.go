@@ -22,7 +22,7 @@ func (r Runner) ModelClient(settings config.Settings) *model.Client {
 func routes(m config.Model, names ...string) (list []model.Route) {
 	for _, name := range names {
 		options := all.Options{BaseURL: m.URL, Key: m.Key, Model: name, Temperature: m.Temperature, ReasoningEffort: m.ReasoningEffort}
-		list = append(list, model.Route{Name: name, Provider: m.API.Provider(options), Price: m.Prices[name]})
+		list = append(list, model.Route{Name: name, Provider: m.API.NewProvider(options), Price: m.Prices[name]})
 	}
 	return list
 }

@@ -47,7 +47,7 @@ func APIs() (names []API) {
 	return names
 }
 
-// Provider makes no request.
-func (api API) Provider(options Options) model.Provider {
+// NewProvider makes no request.
+func (api API) NewProvider(options Options) model.Provider {
 	return table[max(0, slices.Index(APIs(), api))].new(options)
 }
