@@ -24,6 +24,8 @@ inputs:
     description: The name of the check that holds the verdict. No job may have it.
   github_token:
     description: By default the job's GH_TOKEN or GITHUB_TOKEN, and else the workflow's token.
+  gitea_token:
+    description: On Gitea or Forgejo, a bot's access token. The job's own cannot look up permissions.
   app_id:
     description: A GitHub App's id or client id.
   app_key:
@@ -123,6 +125,7 @@ runs:
         ASSAY_INPUT_FAIL_ON: ${{ inputs.fail_on }}
         ASSAY_INPUT_CHECK_NAME: ${{ inputs.check_name }}
         ASSAY_INPUT_GITHUB_TOKEN: ${{ inputs.github_token }}
+        ASSAY_INPUT_GITEA_TOKEN: ${{ inputs.gitea_token }}
         ASSAY_INPUT_APP_ID: ${{ inputs.app_id }}
         ASSAY_INPUT_APP_KEY: ${{ inputs.app_key }}
         ASSAY_INPUT_STATE_KEY: ${{ inputs.state_key }}

@@ -94,6 +94,9 @@ func (r *giteaRunner) run(task giteaTask, more ...string) ciJob {
 		"GITHUB_SERVER_URL=" + c.Server, "GITHUB_API_URL=" + c.API, "GITHUB_REPOSITORY=" + c.Repository, "GITHUB_TOKEN=" + c.Token,
 	}
 	for input, text := range workflow.Jobs["review"].Steps[0].With {
+		if !strings.Contains(projectFile(r.t, "action.yml"), "${{ inputs."+input+" }}") {
+			r.t.Errorf("the Action has no input %s", input)
+		}
 		if match := contextReference.FindStringSubmatch(text); match != nil {
 			text = map[string]map[string]string{"secrets": task.Secrets, "vars": task.Vars}[match[1]][match[2]]
 		}
