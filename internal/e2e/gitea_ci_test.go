@@ -51,7 +51,7 @@ func newGiteaRunner(t *testing.T, server *giteatest.Server, repo *giteatest.Repo
 func (r *giteaRunner) call(method string, fields giteatest.Fields, answer any) {
 	r.t.Helper()
 	body, _ := json.Marshal(fields)
-	request, _ := http.NewRequestWithContext(r.t.Context(), "POST", r.server.URL.String()+"/api/actions/runner.v1.RunnerService/"+method, bytes.NewReader(body))
+	request, _ := http.NewRequestWithContext(r.t.Context(), http.MethodPost, r.server.URL.String()+"/api/actions/runner.v1.RunnerService/"+method, bytes.NewReader(body))
 	request.Header = http.Header{"Content-Type": {"application/json"}, "X-Runner-Uuid": {r.UUID}, "X-Runner-Token": {r.Token}}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

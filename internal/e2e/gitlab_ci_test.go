@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -60,7 +61,9 @@ func pipelineNaming(mr *gitlabtest.MergeRequest, commit string) []string {
 	return []string{"CI_PIPELINE_SOURCE=web", "CI_COMMIT_BRANCH=" + gitlabtest.DefaultBranch, fmt.Sprint("MR_NUMBER=", mr.Number), "MR_COMMIT=" + commit}
 }
 
-func (r *gitlabRunner) reportFile() string { return filepath.Join(r.dir, "gl-code-quality-report.json") }
+func (r *gitlabRunner) reportFile() string {
+	return filepath.Join(r.dir, "gl-code-quality-report.json")
+}
 
 // reports takes the Code Quality report away, and compares each entry's check, severity and place.
 func (r *gitlabRunner) reports(want ...string) {
@@ -138,7 +141,7 @@ func TestGitLabCIGivesAForkTheRulesUntilAMaintainerVouches(t *testing.T) {
 		r.reports("assay/conflict-marker blocker merge.py:2")
 	}
 	for _, request := range r.Requests() {
-		if request.Method != "GET" || request.Token != "" {
+		if request.Method != http.MethodGet || request.Token != "" {
 			t.Errorf("a fork's run sent %v", request)
 		}
 	}
