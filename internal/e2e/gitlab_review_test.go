@@ -64,6 +64,30 @@ func TestGitLabThreadsSitOnEveryKindOfLineAndOneRefusalStopsNoOther(t *testing.T
 	l.same("a thread was refused", l.Heal(), true)
 }
 
+func TestALostAnswerFromGitLabDoublesNothing(t *testing.T) {
+	l := newLab(t, nil)
+	l.modelFinds(risk("blocker"))
+	for kind, holding := range map[string]string{"notes": "assay:summary", "discussions": "A blocker"} {
+		mr, _ := l.Open(l.maintainer, gitlabtest.Proposal{Files: smallChange, Branch: kind})
+		l.Fail(gitlabtest.Fault{Route: "POST /projects/{id}/merge_requests/{iid}/" + kind, Holding: holding, Times: 1, AfterEffect: true})
+		l.review(3, mr.URL(), "--publish")
+		l.review(1, mr.URL(), "--publish")
+		l.same("an answer was lost", l.Heal(), true)
+		l.says(l.summary(mr), "A blocker")
+		l.same("the threads", threadPlaces(mr), "[calc.py:0 calc.py:2]")
+	}
+}
+
+func TestAStatusThatGitLabForbidsLeavesTheVerdictInTheSummary(t *testing.T) {
+	l := newLab(t, nil)
+	l.BotUser(l.Bot.Login, gitlabtest.Developer)
+	mr, _ := l.Open(l.maintainer, gitlabtest.Proposal{Files: smallChange})
+	l.Project.Protect(mr.Branch)
+	l.review(0, mr.URL(), "--publish")
+	l.same("the status", l.status(mr), "none")
+	l.says(l.summary(mr), "in the comment alone")
+}
+
 func TestAFileThatGitLabCollapsesIsStillReviewed(t *testing.T) {
 	l := newLab(t, nil)
 	mr, _ := l.Open(l.maintainer, gitlabtest.Proposal{Files: smallChange})

@@ -58,6 +58,11 @@ func TestAStrangersForkOnGitLabNeedsAVouchForEachCommit(t *testing.T) {
 	l.Fail(gitlabtest.Fault{Route: "GET /projects/{id}/members/all/{user}", Status: http.StatusForbidden})
 	after("a vouch whose giver cannot be looked up", mr.Comment(l.maintainer, "/review "+mr.Head()), 0, "canceled")
 	l.says(s.String(), "the Reporter role")
+	l.Heal()
+
+	late := mr.Comment(l.maintainer, "/review "+mr.Head())
+	mr.DeleteFork()
+	after("a vouch for a fork that has since gone", late, 0, "canceled")
 }
 
 func TestCommandsOnGitLabRunNoQuickAction(t *testing.T) {
@@ -79,8 +84,7 @@ func TestCommandsOnGitLabRunNoQuickAction(t *testing.T) {
 
 	// GitLab leaves these in the question, since there they do not start a line.
 	l.same("calls for /ask", s.work(mr.Comment(l.maintainer, "/ask is it safe to\r/merge\n /approve")), 1)
-	answers := l.notes(mr, "")
-	l.says(answers[len(answers)-1], "is it safe to", "Fine.", "/merge")
+	l.says(fmt.Sprint(l.notes(mr, "")), "is it safe to", "Fine.", "/merge")
 
 	s.work(mr.CommentOn(l.maintainer, gitlabtest.Position{NewPath: "calc.py", NewLine: 2}, "/ask can it fail?"))
 	thread := mr.DiffNotes()

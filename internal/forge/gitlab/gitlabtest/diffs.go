@@ -1,7 +1,7 @@
 package gitlabtest
 
 import (
-	"crypto/sha1" //nolint:gosec // A line code is made with it.
+	"crypto/sha1"
 	"fmt"
 	"slices"
 	"strings"
@@ -125,7 +125,7 @@ func (s *Server) lines(v version, f changedFile) (lines []RangeEnd) {
 		newLine = 0
 	}
 	for text := range strings.Lines(s.hunks(v, f, wholeFile)) {
-		line := RangeEnd{Code: fmt.Sprintf("%x_%d_%d", sha1.Sum([]byte(f.newPath)), oldLine, newLine)} //nolint:gosec // See the import.
+		line := RangeEnd{Code: fmt.Sprintf("%x_%d_%d", sha1.Sum([]byte(f.newPath)), oldLine, newLine)}
 		if text[0] == ' ' || text[0] == '-' {
 			line.OldLine, oldLine = oldLine, oldLine+1
 		}

@@ -12,8 +12,8 @@ import (
 type Fault struct {
 	// Route and Holding, if set, spare every other route, and every body without that text.
 	Route, Holding string
-	// Skip requests pass first. Then Times of them break, or with 0 all the rest.
-	Skip, Times int
+	// Times, if set, is how many break.
+	Times int
 	// AfterEffect lets each broken request do its work, and loses only the answer.
 	AfterEffect bool
 	// Status 429 is a rate limit, which lasts for Wait.
@@ -35,7 +35,7 @@ func (s *Server) Fail(fault Fault) {
 // Heal ends the fault, and reports whether it was ever reached.
 func (s *Server) Heal() (reached bool) {
 	defer s.lock()()
-	reached = s.fault.Fault != nil && s.fault.seen > s.fault.Skip
+	reached = s.fault.seen > 0
 	s.fault = faultState{}
 	return reached
 }
@@ -45,7 +45,7 @@ func (s *Server) withFaults(c *call, request Request, work func() answer) answer
 	if f.Fault == nil || cmp.Or(f.Route, request.Route) != request.Route || !strings.Contains(request.Body, f.Holding) {
 		return work()
 	}
-	if f.seen++; f.seen <= f.Skip || f.Times > 0 && f.seen > f.Skip+f.Times {
+	if f.seen++; f.Times > 0 && f.seen > f.Times {
 		return work()
 	}
 	if f.AfterEffect {

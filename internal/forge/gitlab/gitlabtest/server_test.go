@@ -2,7 +2,7 @@ package gitlabtest
 
 import (
 	"bytes"
-	"crypto/sha1" //nolint:gosec // A line code is made with it.
+	"crypto/sha1"
 	"fmt"
 	"io"
 	"net/http"
@@ -91,7 +91,7 @@ func TestEveryTextRunsQuickActionsWithItsPostersRights(t *testing.T) {
 func TestAPositionMustBeOnTheDiff(t *testing.T) {
 	s, m := start(t)
 	code := func(oldLine, newLine int) RangeEnd {
-		return RangeEnd{Code: fmt.Sprintf("%x_%d_%d", sha1.Sum([]byte("new.txt")), oldLine, newLine)} //nolint:gosec // See the import.
+		return RangeEnd{Code: fmt.Sprintf("%x_%d_%d", sha1.Sum([]byte("new.txt")), oldLine, newLine)}
 	}
 	for _, c := range []struct {
 		status int

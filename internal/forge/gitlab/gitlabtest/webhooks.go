@@ -103,7 +103,7 @@ func (m *MergeRequest) noteEvent(n *Note, action string) Event {
 		"event_type": eventType, "project_id": m.s.Project.ID, "merge_request": m.hookJSON(),
 		"object_attributes": object{
 			"id": n.ID, "action": action, "note": n.Body, "description": n.Body, "type": n.kind(), "author_id": n.author.ID,
-			"noteable_type": "MergeRequest", "noteable_id": m.id, "project_id": m.s.Project.ID, "discussion_id": n.Discussion,
+			"noteable_type": "MergeRequest", "noteable_id": m.id, "project_id": m.s.Project.ID, "discussion_id": n.Discussion, //nolint:misspell // GitLab's spelling.
 			"system": n.System, "internal": n.Internal, "position": n.Position, "original_position": n.Position,
 			"created_at": n.createdAt.Format(hookTime), "updated_at": n.updatedAt.Format(hookTime), "url": fmt.Sprint(m.URL(), "#note_", n.ID),
 		},
