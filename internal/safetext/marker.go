@@ -29,9 +29,13 @@ func ReadMarker(name constant, body string) (data []byte, found bool) {
 func Posted(body string, without ...constant) Markdown {
 	body = Terminal(body)
 	for _, name := range without {
-		start := MarkerStart(name)
-		body = regexp.MustCompile(regexp.QuoteMeta(start)+`[^<>\n]*-->\n{0,2}`).ReplaceAllString(body, "")
+		body = regexp.MustCompile(regexp.QuoteMeta(MarkerStart(name))+`[^<>\n]*-->\n{0,2}`).ReplaceAllString(body, "")
+	}
+	// A removal joins what stood on either side, which may then act.
+	body = Terminal(body)
+	for _, name := range without {
 		// What is left of a damaged marker must not be read in place of a new one.
+		start := MarkerStart(name)
 		body = strings.ReplaceAll(body, start, `<\`+start[1:])
 	}
 	body = strings.Trim(strings.ReplaceAll("\n"+body, "\n/", "\n /"), "\n")

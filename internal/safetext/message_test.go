@@ -93,7 +93,7 @@ func TestTitles(t *testing.T) {
 func TestRandomTitlesAreInert(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	for range 1000 {
-		checkTitle(t, pick(random, []string{"", "\u200b", "WIP ", "Draft:"}) + strings.Repeat(randomText(random)+pick(random, actsInMessage), 1+random.IntN(9)))
+		checkTitle(t, pick(random, []string{"", "\u200b", "WIP ", "Draft:"})+strings.Repeat(randomText(random)+pick(random, actsInMessage), 1+random.IntN(9)))
 	}
 }
 

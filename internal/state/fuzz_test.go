@@ -23,6 +23,9 @@ func FuzzStored(f *testing.F) {
 		f.Add(string(encoded), uint16(i*40), uint8(i))
 	}
 	f.Add("<!-- assay:state ", uint16(0), uint8(0))
+	// Removing a marker must form neither another nor a workflow command.
+	f.Add("<!-- assay:st<!-- assay:memory -->ate -->", uint16(0), uint8(0))
+	f.Add("#<!-- assay:memory -->#[error]x\n:<!-- assay:state -->:error::x\n", uint16(0), uint8(0))
 	sealedState, _ := key.Seal(7, remembering)
 	sealedOffer, _ := key.SealOffer(7, safetext.CodeBlock("diff", "-b\n+c"), offer)
 
@@ -39,7 +42,7 @@ func FuzzStored(f *testing.F) {
 			t.Fatalf("an edited offer opens: %q", edit(sealedOffer))
 		}
 		resealed := safetext.Join(Unsealed(edit(sealedState)), sealedState).String()
-		if got, err := key.Open(7, resealed); err != nil || !reflect.DeepEqual(got, remembering) {
+		if got, err := key.Open(7, resealed); err != nil || !reflect.DeepEqual(got, remembering) || safetext.Terminal(resealed) != resealed {
 			t.Fatalf("sealing an edited comment again gives %+v, %v: %q", got, err, resealed)
 		}
 
