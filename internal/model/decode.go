@@ -58,7 +58,8 @@ func repeatsAField(d *json.Decoder) bool {
 	for d.More() {
 		if token == json.Delim('{') {
 			key, _ := d.Token()
-			name := strings.ToLower(fmt.Sprint(key))
+			// Going through upper case makes ſ an s, as Unmarshal does.
+			name := strings.ToLower(strings.ToUpper(fmt.Sprint(key)))
 			if seen[name] {
 				return true
 			}

@@ -47,6 +47,7 @@ var unusable = map[string]string{
 	`{"findings":"none"}`:                 "wrong type",
 	`{"findings":[{}],"findings":[]}`:     "twice",
 	`{"findings":[{}],"Findings":[]}`:     "twice",
+	`{"findings":[{}],"findingſ":[]}`:     "twice",
 	`{"n":1e999,"f":[{"t":"x","t":"y"}]}`: "twice",
 }
 

@@ -35,7 +35,8 @@ var (
 
 // Lookup finds the name that a word stands for, and reports whether it is a known one.
 func Lookup(word string) (Name, bool) {
-	name := Name(strings.ReplaceAll(strings.ToLower(word), "-", "_"))
+	// Going through upper case makes ſ an s, as the other commands' patterns do.
+	name := Name(strings.ReplaceAll(strings.ToLower(strings.ToUpper(word)), "-", "_"))
 	if usual, found := aliases[name]; found {
 		return usual, true
 	}
