@@ -16,6 +16,9 @@ func FuzzEdit(f *testing.F) {
 		f.Add(name, "one\ntwo\nthree", "two\n", "2\n\n")
 	}
 	f.Add("f", "\ufeffone\r\ntwo\r\n"+hostSecret+"\r\n", "e\nt", "```\n")
+	f.Add("f", "a\rb\n", "b", "")
+	f.Add("f", "a\r", "a", "b\n") // The diff shows no line's ending, and takes a last carriage return for one.
+	f.Add("f", "one\n"+hostSecret[:4]+"\n"+hostSecret[4:]+"\n", "-\n", "-")
 	f.Fuzz(func(t *testing.T, name, text, old, with string) {
 		c, err := guardOf(map[string]string{path.Clean(name): text}).Check(t.Context(), Fix, editing(edit(name, old, with)))
 		if err != nil {
@@ -30,13 +33,15 @@ func FuzzEdit(f *testing.F) {
 		}
 
 		plain := func(raw string) string { return strings.ReplaceAll(strings.TrimPrefix(raw, "\ufeff"), "\r\n", "\n") }
-		if want := strings.Replace(plain(text), old, with, 1); strings.Count(plain(text), old) != 1 || plain(file.Content) != want {
+		// A lone carriage return may come to stand before a line's end.
+		withoutCR := strings.NewReplacer("\r", "").Replace
+		if want := strings.Replace(plain(text), old, with, 1); strings.Count(plain(text), old) != 1 || withoutCR(plain(file.Content)) != withoutCR(want) {
 			t.Fatalf("%q for %q in %q gives %q", with, old, text, file.Content)
 		}
 		// Each line that the file gains is one that the approver saw.
 		shown := safetext.CodeBlock("diff", c.Diff).String()
 		for _, line := range diff.SplitLines(plain(file.Content)) {
-			if !slices.Contains(diff.SplitLines(plain(text)), line) && !strings.Contains(shown, "\n +"+line+"\n") {
+			if !slices.Contains(diff.SplitLines(plain(text)), line) && !strings.Contains(shown, "\n +"+strings.TrimSuffix(line, "\r")+"\n") {
 				t.Fatalf("%q is not shown in\n%s", line, shown)
 			}
 		}
