@@ -75,6 +75,8 @@ func (opts *changeOptions) parse(_ *cobra.Command, args []string) (err error) {
 		return fmt.Errorf("no %s was given", strings.ToLower(opts.takes))
 	case opts.address == nil && opts.publish:
 		return errors.New("--publish needs a pull request's address")
+	case opts.target.Staged && (opts.address != nil || opts.target.Base != "" || opts.target.Head != ""):
+		return errors.New("--staged compares the index with HEAD, which leaves no use for --base, --head or a pull request's address")
 	case opts.address != nil && opts.target != run.LocalTarget{}:
 		return errors.New("a pull request's address leaves no use for -C, --base or --head")
 	default:

@@ -26,11 +26,13 @@ Exit status: 0 done; 1 a finding at or above --fail-on; 2 wrong usage or setting
 		Example: `  assay review
   assay review --base v1.2.0 --head v1.3.0 --format json
   assay review --dry-run
+  assay review --staged --rules-only
   assay review https://github.com/OWNER/REPO/pull/12 --publish
   GITLAB_URL=https://gitlab.com assay review https://gitlab.com/GROUP/REPO/-/merge_requests/12
   ASSAY_MODEL=qwen3-coder ASSAY_MODEL_URL=http://localhost:11434/v1 assay review`,
 	})
 	addChoice(review, &opts.format, "format", "text, json, markdown, sarif, rdjsonl or codequality", render.Formats()...)
+	review.Flags().BoolVar(&opts.target.Staged, "staged", false, "review only what git commit would record, with the settings of HEAD")
 	review.Flags().BoolVarP(&opts.order.Incremental, "incremental", "i", false, "with --publish, also post what was read since the last review")
 	return review
 }

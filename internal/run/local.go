@@ -18,6 +18,8 @@ type LocalTarget struct {
 	// Base is empty for the default branch. Head is empty for the current branch
 	// with its uncommitted work.
 	Base, Head string
+	// Staged takes the place of both: the change is what `git commit` would record.
+	Staged bool
 }
 
 type localRepo struct {
@@ -40,6 +42,9 @@ func openLocal(ctx context.Context, target LocalTarget) (*localRepo, error) {
 }
 
 func (l *localRepo) pin(ctx context.Context) (err error) {
+	if l.target.Staged {
+		return l.pinStaged(ctx)
+	}
 	if l.head, err = l.Resolve(ctx, cmp.Or(l.target.Head, "HEAD")); err != nil {
 		return err
 	}
@@ -55,6 +60,9 @@ func (l *localRepo) pin(ctx context.Context) (err error) {
 }
 
 func (l *localRepo) snapshot(ctx context.Context, ignored func(string) bool) (snapshot, error) {
+	if l.target.Staged {
+		return l.stagedSnapshot(ctx, ignored)
+	}
 	base, err := l.MergeBase(ctx, l.policy.commit, l.head)
 	if err != nil {
 		return snapshot{}, err
