@@ -59,6 +59,8 @@ type Reader interface {
 	OwnCommentsSince(ctx context.Context, since time.Time, markers ...string) ([]Comment, error)
 	// OwnInlineComments is the same for comments on the diff.
 	OwnInlineComments(ctx context.Context, number int, markers ...string) ([]Comment, error)
+	// Locate fills in a comment's On and ReplyTo, where its event does not tell them.
+	Locate(ctx context.Context, event Event) (Event, error)
 	// Replies lists everyone's comments in the thread on the diff that holds a comment, oldest first.
 	Replies(ctx context.Context, number int, first CommentID) ([]Post, error)
 	// OwnThreads lists the threads on the diff that this account began with the marker.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"assay/internal/command/all"
 	"assay/internal/forge"
 	"assay/internal/slash"
 	"assay/internal/trust"
@@ -20,7 +21,7 @@ var triggers = map[forge.EventKind]trust.Trigger{
 // Asks reports whether an event asks for anything. One that does not needs no forge.
 func Asks(event forge.Event) bool {
 	if event.Kind == forge.Commented {
-		_, isCommand := slash.ParseOrder(event.Body)
+		_, isCommand := slash.ParseOrder(event.Body, all.Names())
 		_, applies := slash.ParseApply(event.Body)
 		_, accepts := slash.ParseAccept(event.Body)
 		_, dismisses := slash.ParseDismiss(event.Body)
@@ -69,6 +70,9 @@ func (r *pullRequestRun) gatherFacts(ctx context.Context) error {
 	if f.Costless || f.Malformed != "" {
 		return nil
 	}
+	if err := r.locateComment(ctx); err != nil {
+		return err
+	}
 	if err := r.gatherDismissal(ctx); err != nil {
 		return err
 	}
@@ -88,7 +92,7 @@ func (r *pullRequestRun) gatherCommand(ctx context.Context, people *accounts) er
 	f := &r.facts
 	f.Requester = people.exact(ctx, r.Event.Sender)
 	f.Command = trust.Approval{By: f.Requester, At: r.Event.At, Commit: r.Event.Head}
-	if order, ok := slash.ParseOrder(r.Event.Body); ok {
+	if order, ok := slash.ParseOrder(r.Event.Body, all.Names()); ok {
 		r.takeOrder(ctx, order)
 	}
 	_, f.Applying = slash.ParseApply(r.Event.Body)

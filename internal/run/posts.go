@@ -17,6 +17,19 @@ import (
 // mostThreadPosts bounds the permissions that one question has looked up.
 const mostThreadPosts = 15
 
+// locateComment finds the thread of a command whose meaning depends on it.
+func (r *pullRequestRun) locateComment(ctx context.Context) error {
+	if r.Event.Kind != forge.Commented || r.facts.Other != slash.Ask && !r.facts.Dismissing {
+		return nil
+	}
+	event, err := r.forge.Locate(ctx, r.Event)
+	if err != nil {
+		return fmt.Errorf("look for the comment's thread: %w", err)
+	}
+	r.Event = event
+	return nil
+}
+
 // request is what a command learns of where it was asked for.
 func (r *pullRequestRun) request(ctx context.Context, order slash.Order, history bool) (command.Request, error) {
 	request := command.Request{Text: order.Text, Number: r.pr.Number, Repo: r.Event.Repo, Branch: r.pr.Source.Name, On: r.Event.On}

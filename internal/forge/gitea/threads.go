@@ -94,6 +94,21 @@ func (c *Client) Replies(ctx context.Context, number int, comment forge.CommentI
 	return posts, err
 }
 
+// Locate implements [forge.Reader]. A reply on the diff has the same event as a comment in the conversation.
+func (c *Client) Locate(ctx context.Context, event forge.Event) (forge.Event, error) {
+	thread, err := c.threadOf(ctx, event.Number, event.Comment)
+	if len(thread) == 0 {
+		return event, err
+	}
+	first := thread[0]
+	line := int(max(first.LineNum, first.OldLineNum)) //nolint:gosec // Gitea keeps a line in an int64.
+	event.On = forge.Place{Path: first.Path, Commit: first.head, Removed: first.OldLineNum > 0, Line: line, EndLine: line}
+	if id := forge.CommentID(first.ID); id != event.Comment {
+		event.ReplyTo = id
+	}
+	return event, nil
+}
+
 // threadOf is empty if there is no such comment. Gitea has no threads, but shows together all
 // that is said of one line. A comment's own commit is the one that last changed that line.
 func (c *Client) threadOf(ctx context.Context, number int, comment forge.CommentID) ([]note, error) {

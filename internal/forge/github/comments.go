@@ -52,6 +52,9 @@ func (c *Client) OwnInlineComments(ctx context.Context, number int, markers ...s
 	return ownComments(ctx, c, found, (*gh.PullRequestComment).GetPullRequestURL)
 }
 
+// Locate implements [forge.Reader]. The event has said it all.
+func (c *Client) Locate(_ context.Context, event forge.Event) (forge.Event, error) { return event, nil }
+
 // Replies implements [forge.Reader]. The comment that began the thread comes first.
 func (c *Client) Replies(ctx context.Context, number int, first forge.CommentID) ([]forge.Post, error) {
 	found, err := c.inlineComments(ctx, number, func(one *gh.PullRequestComment) bool {

@@ -31,6 +31,9 @@ func holding(comment forge.CommentID) func(*gl.Discussion) bool {
 	}
 }
 
+// Locate implements [forge.Reader]. The event has said it all.
+func (c *Client) Locate(_ context.Context, event forge.Event) (forge.Event, error) { return event, nil }
+
 // Replies implements [forge.Reader].
 func (c *Client) Replies(ctx context.Context, number int, comment forge.CommentID) ([]forge.Post, error) {
 	threads, err := c.threads(ctx, number, holding(comment))
