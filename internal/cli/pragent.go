@@ -66,7 +66,7 @@ func (a *app) named(args []string) (*cobra.Command, error) {
 	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
 		return nil, errors.New("give a command, such as review, straight after --pr_url=URL")
 	}
-	name, _ := slash.Lookup(strings.TrimPrefix(args[0], "/"))
+	name := slash.Lookup(strings.TrimPrefix(args[0], "/"))
 	if name == slash.Review {
 		return a.reviewCommand(), nil
 	}

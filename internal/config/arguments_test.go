@@ -11,9 +11,11 @@ import (
 	"assay/internal/slash"
 )
 
+var offered = append([]slash.Name{slash.Ask, slash.Config, slash.Help}, unasked...)
+
 func orderOf(t *testing.T, comment string) slash.Order {
 	t.Helper()
-	order, ok := slash.ParseOrder(comment)
+	order, ok := slash.ParseOrder(comment, offered)
 	if !ok {
 		t.Fatalf("%q is no command", comment)
 	}

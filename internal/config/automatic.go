@@ -178,7 +178,7 @@ func readOrders(f field) (orders []slash.Order, _ error) {
 	}
 	var wrong leftOut
 	for _, entry := range entries {
-		typed, ok := slash.ParseOrder("/" + strings.TrimPrefix(entry, "/"))
+		typed, ok := slash.ParseOrder("/"+strings.TrimPrefix(entry, "/"), unasked)
 		if !ok || !slices.Contains(unasked, typed.Name) || slices.ContainsFunc(orders, func(o slash.Order) bool { return o.Name == typed.Name }) {
 			wrong = append(wrong, fmt.Sprintf("%.60q is left out, being a repeat, or no command that Assay runs unasked", strings.Fields(entry)[0]))
 			continue

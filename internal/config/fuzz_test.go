@@ -50,7 +50,7 @@ func FuzzSettings(f *testing.F) {
 				t.Fatalf("%q loosens the host: %+v", content, s.Overrides())
 			}
 		}
-		if order, ok := slash.ParseOrder(content); ok {
+		if order, ok := slash.ParseOrder(content, offered); ok {
 			if s, err := plain.With(order); err == nil {
 				wantWithinHost(s)
 			}

@@ -24,10 +24,10 @@ type effect struct {
 var effects = []effect{
 	{"the network", []string{"net", "crypto/tls"}, []string{"origin", "model/wire", "model/anthropic", "forge/rest", "forge/all", "forge/github", "forge/gitea", "forge/gitlab", "tool/mcp", "server", "server/page"}},
 	{"processes", []string{"os/exec", "plugin", "os.StartProcess"}, []string{"git", "sandbox", "syntax", "check/data"}},
-	{"system calls", []string{"syscall", "golang.org/x/sys", "unsafe", "C"}, []string{"cli", "git", "sandbox", "syntax", "syntax/alloc", "check/data"}},
+	{"system calls", []string{"syscall", "golang.org/x/sys", "unsafe", "C"}, []string{"cli", "git", "sandbox", "syntax", "syntax/alloc", "check/data", "confine"}},
 	{"the environment", []string{"os.Getenv", "os.LookupEnv", "os.Environ", "os.ExpandEnv", "os.Setenv"}, []string{"cli", "git", "sandbox"}},
 	{"files", []string{"os", "io/ioutil"}, []string{
-		"cmd/assay", "cli", "cli/warrantcmd", "action", "audit", "config", "git", "sandbox", "syntax", "warrant/index", "check/data", "outside", "server/store",
+		"cmd/assay", "cli", "cli/warrantcmd", "action", "audit", "config", "git", "sandbox", "syntax", "warrant/index", "check/data", "confine", "outside", "server/store", "setup",
 	}},
 	{"a model's server", []string{"assay/internal/model/openai", "assay/internal/model/responses", "assay/internal/model/anthropic"}, []string{"model/all", "model/openai"}},
 	{"the choice of a model's server", []string{".NewProvider()"}, []string{"run"}},

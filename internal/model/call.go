@@ -185,12 +185,3 @@ func backoff(retries int) time.Duration {
 	wait := min(firstWait<<(2*min(retries, 8)), longestBackoff)
 	return wait - rand.N(wait/4)
 }
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}

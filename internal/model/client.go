@@ -8,6 +8,7 @@ import (
 
 	"assay/internal/budget"
 	"assay/internal/report"
+	"assay/internal/wait"
 )
 
 // Options configure a Client.
@@ -55,7 +56,7 @@ func NewClient(opts Options) *Client {
 	if opts.Mask == nil {
 		opts.Mask = func(text string) string { return text }
 	}
-	return (&Client{opts: opts, sleep: sleep, ledger: &ledger{}}).Using(opts.Routes)
+	return (&Client{opts: opts, sleep: wait.For, ledger: &ledger{}}).Using(opts.Routes)
 }
 
 // Using returns a client that asks other models, from the same budget and with the

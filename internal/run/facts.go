@@ -171,7 +171,7 @@ func (r *pullRequestRun) findBySource(ctx context.Context) error {
 
 func (r *pullRequestRun) gatherTrust(ctx context.Context, people *accounts) {
 	f, gate := &r.facts, r.Host.Gate
-	if f.Late = r.Pusher != nil && f.Trigger == trust.Commanded && !f.SameRepo; f.Late {
+	if f.Late = !f.SameRepo && (r.Event.HeadLater || r.TakenUp && f.Trigger == trust.Commanded); f.Late && !r.Event.HeadLater {
 		r.gatherPusher(ctx, people)
 	}
 	labels := labelReader{run: r, people: people}
@@ -194,7 +194,7 @@ func (r *pullRequestRun) gatherTrust(ctx context.Context, people *accounts) {
 }
 
 func (r *pullRequestRun) gatherPusher(ctx context.Context, people *accounts) {
-	pusher, err := r.Pusher(ctx, r.pr)
+	pusher, err := r.forge.Pusher(ctx, r.pr)
 	if err != nil {
 		r.outages.note(err)
 		r.Warn("the head counts as a stranger's: " + err.Error())
@@ -214,6 +214,8 @@ func (r *pullRequestRun) gatherAuthors(ctx context.Context, people *accounts) {
 	}
 	f.Author = people.enough(ctx, r.pr.Author)
 	if f.Trigger != trust.Commanded && !f.SameRepo && r.Host.Gate.Trusts(f.Author) {
-		f.Requester = people.enough(ctx, f.Requester.User)
+		if f.Requester = people.enough(ctx, f.Requester.User); f.Late && r.Host.Gate.Trusts(f.Requester) {
+			r.gatherPusher(ctx, people)
+		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"assay/internal/slash"
 	"assay/internal/state"
 	"assay/internal/trust"
+	"assay/internal/wait"
 )
 
 // Journal keeps one job's progress where the job's next attempt, on any machine, will find it.
@@ -81,12 +82,7 @@ func (r *pullRequestRun) load(ctx context.Context) error {
 	}
 	// A host that shortens the lease says that a silent machine is done with sooner.
 	landing := min(landingTime, r.Host.Server.Lease)
-	select {
-	case <-time.After(min(time.Until(r.progress.Writes.Sent.Add(landing)), landing)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return wait.For(ctx, min(time.Until(r.progress.Writes.Sent.Add(landing)), landing))
 }
 
 // keep outlasts a stop, since that is when the progress is needed.

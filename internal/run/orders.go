@@ -32,7 +32,7 @@ func (r *pullRequestRun) reviews() bool { return len(r.orders) > 0 && r.orders[0
 func (r *pullRequestRun) takeOrder(ctx context.Context, order slash.Order) {
 	screen := orWithheld(ctx, secret.NewScanner(r.Masker).Screen)
 	r.facts.Rereading, r.facts.Command.Commit = order.Full, order.Commit
-	if !order.Name.Offered() {
+	if !slices.Contains(all.Names(), order.Name) {
 		r.facts.Malformed = fmt.Sprintf("it does not offer `/%.40s`", order.Name)
 	} else if err := config.CheckArguments(order); err != nil {
 		r.facts.Malformed = screen(err.Error())

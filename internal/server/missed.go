@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"assay/internal/forge/all"
+	"assay/internal/wait"
 )
 
 const (
@@ -36,12 +37,12 @@ func (s *server) catchUp(ctx context.Context) {
 	for first := true; ; first = false {
 		searches := 1
 		for ; !s.search(ctx) && searches < searchesInARow; searches++ {
-			if !pause(ctx, searchPause) {
+			if wait.For(ctx, searchPause) != nil {
 				return
 			}
 		}
 		// Trouble that comes and goes gets one search for each pause.
-		if !first && !pause(ctx, searchPause) {
+		if !first && wait.For(ctx, searchPause) != nil {
 			return
 		}
 		select {

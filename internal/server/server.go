@@ -21,6 +21,7 @@ import (
 	"assay/internal/server/page"
 	"assay/internal/server/queue"
 	"assay/internal/server/store"
+	"assay/internal/wait"
 )
 
 // Options are a server's.
@@ -148,8 +149,8 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 
 	ctx, stop := context.WithCancel(ctx)
 	var chores sync.WaitGroup
-	chores.Go(func() { every(ctx, time.Second, func() { s.secrets.reread(s.log, time.Now()) }) })
-	chores.Go(func() { every(ctx, time.Second, func() { s.recoverStore(ctx) }) })
+	chores.Go(func() { wait.Every(ctx, time.Second, func() { s.secrets.reread(s.log, time.Now()) }) })
+	chores.Go(func() { wait.Every(ctx, time.Second, func() { s.recoverStore(ctx) }) })
 	chores.Go(func() { s.catchUp(ctx) })
 	var err error
 	select {
@@ -177,20 +178,4 @@ func (s *server) drain(ctx context.Context, web *http.Server) {
 		web.Close()
 	}
 	s.log.Info("stopped")
-}
-
-func every(ctx context.Context, interval time.Duration, do func()) {
-	for pause(ctx, interval) {
-		do()
-	}
-}
-
-// pause is false if ctx ends first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

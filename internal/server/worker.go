@@ -15,6 +15,7 @@ import (
 	"assay/internal/server/history"
 	"assay/internal/server/journal"
 	"assay/internal/server/queue"
+	"assay/internal/wait"
 )
 
 // mostHeads bounds how often one attempt starts again on a newer head.
@@ -77,14 +78,10 @@ func (s *server) attend(ctx context.Context, t task, job queue.Job, do func(atte
 }
 
 func (a attempt) request() run.Request {
-	request := run.Request{
-		Event: a.job.Event, Publish: true, Resumed: a.job.Attempt > 1,
+	return run.Request{
+		Event: a.job.Event, Publish: true, Resumed: a.job.Attempt > 1, TakenUp: a.job.Attempt > 1 || a.overtaken,
 		Journal: journal.Journal{DB: a.db, Forge: a.job.Forge, ID: a.job.ID},
 	}
-	if request.Resumed || a.overtaken {
-		request.Pusher = a.repo.Pusher
-	}
-	return request
 }
 
 // follow runs the job, and again on each head that overtakes it, unless the push's own job takes its place.
@@ -106,7 +103,7 @@ func (a attempt) follow(ctx context.Context) (err error) {
 			return fmt.Errorf("%w: %w", err, queue.ErrFinal)
 		case !outlivesPush(event), !stale && !passedOver(event, head):
 			return nil
-		case !pause(ctx, a.settings.Settle):
+		case wait.For(ctx, a.settings.Settle) != nil:
 			return ctx.Err()
 		}
 		if a.job.Event, a.overtaken, err = a.onNewHead(ctx, cmp.Or(event.Head, head)); !a.overtaken {

@@ -14,7 +14,7 @@ func TestParseApply(t *testing.T) {
 		if got, ok := ParseApply(body); !ok || got != want {
 			t.Errorf("%q: %q, %v", body, got, ok)
 		}
-		if order, ok := ParseOrder(body); ok {
+		if order, ok := ParseOrder(body, offered); ok {
 			t.Errorf("%q is also %+v", body, order)
 		}
 	}

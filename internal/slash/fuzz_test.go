@@ -18,7 +18,7 @@ type reading struct {
 
 func readAll(body string) (r reading) {
 	var taken [4]bool
-	r.order, taken[0] = ParseOrder(body)
+	r.order, taken[0] = ParseOrder(body, offered)
 	r.dismiss, taken[1] = ParseDismiss(body)
 	r.accept, taken[2] = ParseAccept(body)
 	r.apply, taken[3] = ParseApply(body)

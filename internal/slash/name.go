@@ -1,6 +1,7 @@
 package slash
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -8,7 +9,7 @@ import (
 // Name is a command's name, as it is typed after the slash.
 type Name string
 
-// The commands that make a report. The zero value is none.
+// The commands that other packages name. The zero value is none.
 const (
 	Review    Name = "review"
 	Describe  Name = "describe"
@@ -22,7 +23,6 @@ const (
 )
 
 var (
-	offered = []Name{Review, Describe, Improve, Ask, Changelog, AddDocs, Labels, Config, Help}
 	// others each have a parser of their own.
 	others  = []Name{"dismiss", "apply", "accept_claim"}
 	aliases = map[Name]Name{
@@ -33,18 +33,11 @@ var (
 	unoffered = []Name{"similar_issue", "help_docs", "answer", "test", "analyze", "custom_prompt", "improve_component", "find_similar_component"}
 )
 
-// Lookup finds the name that a word stands for, and reports whether it is a known one.
-func Lookup(word string) (Name, bool) {
-	// Going through upper case makes ſ an s, as the other commands' patterns do.
-	name := Name(strings.ReplaceAll(strings.ToLower(strings.ToUpper(word)), "-", "_"))
-	if usual, found := aliases[name]; found {
-		return usual, true
-	}
-	return name, name.Offered() || slices.Contains(unoffered, name)
+// Lookup finds the name that a word stands for.
+func Lookup(word string) Name {
+	name := Name(strings.ReplaceAll(strings.ToLower(word), "-", "_"))
+	return cmp.Or(aliases[name], name)
 }
-
-// Offered reports whether Assay has the command.
-func (n Name) Offered() bool { return slices.Contains(offered, n) }
 
 // Aliases lists the command's other names.
 func (n Name) Aliases() (names []string) {

@@ -40,14 +40,15 @@ var (
 	unquote       = strings.NewReplacer(`"`, "", "“", "", "”", "")
 )
 
-// ParseOrder reports whether a comment asks for a command that makes a report, or for one
-// that is known not to be offered.
-func ParseOrder(body string) (Order, bool) {
+// ParseOrder reports whether a comment asks for an offered command, or for one that deserves
+// to be told that it is not.
+func ParseOrder(body string, offered []Name) (Order, bool) {
 	line := orderLine.FindStringSubmatch(body)
 	if line == nil {
 		return Order{}, false
 	}
-	name, known := Lookup(line[1])
+	name := Lookup(line[1])
+	known := slices.Contains(offered, name) || slices.Contains(unoffered, name)
 	if !known && (!addressed.MatchString(body) || slices.Contains(others, name)) {
 		return Order{}, false
 	}

@@ -7,6 +7,8 @@ import (
 	"testing"
 )
 
+var offered = []Name{Review, Describe, Improve, Ask, Changelog, AddDocs, Labels, Config, Help}
+
 func TestParseOrder(t *testing.T) {
 	const none = "no command"
 	id := strings.Repeat("0a", 20)
@@ -32,7 +34,7 @@ func TestParseOrder(t *testing.T) {
 		"You can start it by commenting /review .": none,
 		"": none,
 	} {
-		command, ok := ParseOrder(body)
+		command, ok := ParseOrder(body, offered)
 		if !ok {
 			command.Commit = none
 		}
@@ -52,7 +54,7 @@ func TestOnlyAnOpeningSlashIsACommand(t *testing.T) {
 			chosen[i] = parts[random.IntN(len(parts))]
 		}
 		body := strings.Join(chosen, "")
-		if _, ok := ParseOrder(body); ok {
+		if _, ok := ParseOrder(body, offered); ok {
 			if commands++; !strings.HasPrefix(strings.TrimLeft(body, " \t\r\n"), "/review") {
 				t.Fatalf("%q is a command", body)
 			}
@@ -95,7 +97,7 @@ func TestParseDismiss(t *testing.T) {
 
 func TestOnlyTheWordFullAsksForEverything(t *testing.T) {
 	for body, want := range map[string]bool{"/review Full": true, "/review 0a0a0a0 full": true, "/review careful": false, "/review\nfull": false} {
-		if command, _ := ParseOrder(body); command.Full != want {
+		if command, _ := ParseOrder(body, offered); command.Full != want {
 			t.Errorf("%q: got %+v", body, command)
 		}
 	}
@@ -130,7 +132,7 @@ func TestOrders(t *testing.T) {
 		"/assay apply 0a0a0a0a":                                     "",
 	} {
 		got := ""
-		if order, ok := ParseOrder(body); ok {
+		if order, ok := ParseOrder(body, offered); ok {
 			got = fmt.Sprintf("%s %v %q %q", order.Name, order.Arguments, order.Text, order.Commit)
 		}
 		if got != want {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+
+	"assay/internal/confine"
 )
 
 // childFlag is spelled as a flag so that a test binary which does not serve refuses it.
@@ -25,7 +27,7 @@ type child struct {
 }
 
 func startChild() (*child, error) {
-	self, err := executable()
+	self, err := confine.Executable()
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func init() {
 	roles["confined"] = func() {
 		var file, address string
 		_, _ = fmt.Scan(&file, &address)
-		fmt.Println(confine())
+		fmt.Println(confineChild())
 		_, err := os.ReadFile(file)
 		fmt.Println(errors.Is(err, os.ErrPermission))
 		_, err = new(net.Dialer).DialContext(context.Background(), "tcp", address)

@@ -2,13 +2,8 @@
 
 package syntax
 
-import (
-	"os"
-	"syscall"
-)
+import "syscall"
 
-func executable() (string, error) { return os.Executable() }
+const openFiles = "/dev/fd"
 
 func childAttributes() *syscall.SysProcAttr { return nil }
-
-func confine() error { return closeInherited("/dev/fd") }

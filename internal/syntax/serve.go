@@ -3,6 +3,8 @@ package syntax
 import (
 	"bufio"
 	"os"
+
+	"assay/internal/confine"
 )
 
 // ServeIfChild parses for a parent process and never returns, if this process was started
@@ -13,7 +15,7 @@ func ServeIfChild() {
 	}
 	// Reading apart from parsing notices the parent's death even while C is stuck.
 	requests := make(chan content)
-	confined := confine()
+	confined := confineChild()
 	go func() {
 		for {
 			file, err := readRequest(os.Stdin)
@@ -39,4 +41,14 @@ func ServeIfChild() {
 			os.Exit(1)
 		}
 	}
+}
+
+// maxGrowth backs up maxAllocated, which neither Go nor a grammar's scanner counts against.
+const maxGrowth = 2 * maxAllocated
+
+func confineChild() error {
+	if err := closeInherited(openFiles); err != nil {
+		return err
+	}
+	return confine.Self(maxGrowth)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"assay/internal/check"
+	"assay/internal/confine"
 )
 
 // childFlag is spelled as a flag so that a test binary which does not serve refuses it.
@@ -75,7 +76,7 @@ func startChild(ctx context.Context, file *os.File, ask request) (*exec.Cmd, io.
 	if !serving.Load() {
 		return nil, nil, errors.New("this program does not call data.ServeIfChild")
 	}
-	self, err := executable()
+	self, err := confine.Executable()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"sync/atomic"
 	"time"
+
+	"assay/internal/confine"
 )
 
 // serving records that a copy of this program would act as a child.
@@ -43,7 +45,7 @@ func serve(encoded string, file *os.File, out answer) (rows int64, err error) {
 	}
 	time.AfterFunc(ask.Lifetime, func() { os.Exit(1) })
 	debug.SetMemoryLimit(maxChildBytes / 2)
-	if err := confine(); err != nil {
+	if err := confine.Self(maxChildBytes); err != nil {
 		return 0, err
 	}
 	info, err := file.Stat()

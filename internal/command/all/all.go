@@ -26,6 +26,15 @@ func Commands() []command.Command {
 	return append(commands, help.New(append([]command.Command{review}, commands...)))
 }
 
+// Names lists all that a comment can ask for, a review included.
+func Names() []slash.Name {
+	names := []slash.Name{review.Name}
+	for _, c := range Commands() {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
 // Find reports whether there is a command of that name.
 func Find(name slash.Name) (command.Command, bool) {
 	commands := Commands()

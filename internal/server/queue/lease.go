@@ -6,6 +6,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"assay/internal/wait"
 )
 
 var errLeaseLost = errors.New("the server lost touch with the database")
@@ -62,21 +64,10 @@ func (q *Queue) tick() time.Duration { return min(q.opts.Lease/10, time.Second) 
 // repeat does a chore every tick, until the queue halts.
 func (q *Queue) repeat(complaint string, chore func(context.Context) error) {
 	q.chores.Go(func() {
-		every(q.halted, q.tick(), func() {
+		wait.Every(q.halted, q.tick(), func() {
 			if err := chore(q.halted); err != nil && q.halted.Err() == nil {
 				q.sparingLog.Error(complaint, "error", err)
 			}
 		})
 	})
-}
-
-func every(ctx context.Context, interval time.Duration, do func()) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(interval):
-			do()
-		}
-	}
 }

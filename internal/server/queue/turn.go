@@ -8,6 +8,8 @@ import (
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
+
+	"assay/internal/wait"
 )
 
 // turn is a job's sole right to its pull request. River has no such thing, and it takes a cut-off
@@ -115,7 +117,7 @@ func (q *Queue) wakeLate(ctx context.Context, job *rivertype.JobRow) {
 }
 
 func (q *Queue) watchPushes(ctx context.Context, t turn, pushed chan<- struct{}) {
-	every(ctx, q.tick(), func() {
+	wait.Every(ctx, q.tick(), func() {
 		var last int64
 		if err := q.db.Reader().QueryRowContext(ctx, `SELECT `+lastPush, t.pull).Scan(&last); err != nil || last == t.pushed {
 			return
