@@ -21,6 +21,7 @@ func FuzzAnswer(f *testing.F) {
 	} {
 		f.Add(answer, signed)
 	}
+	f.Add("a<U+000D>\nb", "a\r\r\nb\r\r\r\n\r\r\nc") // Converted to CRLF more than once.
 	f.Fuzz(func(t *testing.T, answer, signed string) {
 		var lines []string
 		for _, line := range diff.SplitLines(diff.Clean(signed)) {

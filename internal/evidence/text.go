@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"regexp"
 	"sort"
 	"strings"
 	"unicode"
@@ -31,13 +32,21 @@ func numbered(content string) []line {
 // squeeze is the form in which quotes are compared: as the prompt showed the text,
 // without the white space that models so often alter.
 func squeeze(text string) string {
+	if text = safetext.Reveal(text); strings.Contains(text, shownCR) {
+		text = trailingCRs.ReplaceAllString(text, "")
+	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) {
 			return -1
 		}
 		return r
-	}, safetext.Reveal(text))
+	}, text)
 }
+
+// A line that ends in more than one carriage return keeps one in a hunk, and loses it in a longer text.
+const shownCR = "<U+000D>"
+
+var trailingCRs = regexp.MustCompile(`(?m)(?:` + regexp.QuoteMeta(shownCR) + `)+$`)
 
 // text is a run of lines that can be searched.
 type text struct {
