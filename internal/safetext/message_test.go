@@ -67,6 +67,8 @@ func TestTitles(t *testing.T) {
 		"Draft the notes":                 "Draft the notes",
 		"Wipe the cache":                  "Wipe the cache",
 		"Thank @octocat, fix #1":          "Thank ＠octocat, fix # 1",
+		"Add :gitea:tada: at 12:30":       "Add : gitea: tada: at 12:30",
+		"Undo 0a2527c (b49ebab)":          "Undo `0a2527c` (`b49ebab`)",
 		"WIP":                             "",
 	} {
 		if got := NewTitle(in).String(); got != want {
@@ -97,7 +99,7 @@ func TestRandomTitlesAreInert(t *testing.T) {
 	}
 }
 
-var titleFault = regexp.MustCompile(`(?i)[\n\t@]|://|www\.|<!--|^/|^(draft:|\[draft\]|wip\b)`)
+var titleFault = regexp.MustCompile(`(?i)[\n\t@]|://|www\.|<!--|(?-i::[\w+-]+:)|(^|[ (\[])(?-i:[0-9a-f]{7,})($|[ )\]])|^/|^(draft:|\[draft\]|wip\b)`)
 
 func checkTitle(t *testing.T, in string) {
 	got := NewTitle(in).String()

@@ -18,12 +18,20 @@ var (
 	draftPrefix = regexp.MustCompile(`(?i)^(?:` + draftMark + `)`)
 	// titlePrefix matches what marks a draft, asks git to squash, or starts a command.
 	titlePrefix = regexp.MustCompile(`(?i)^(?:[\s/\\:#-]|` + draftMark + `|(?:fixup|squash|amend)!)+`)
+
+	// Gitea draws an emoji's name in a title, perhaps as an image, and links a commit's id.
+	emojiNames = regexp.MustCompile(`(?::[\w+-]+)+:`)
+	commitID   = regexp.MustCompile(`(^|[\s(\[])([0-9a-f]{7,})\b`)
 )
 
 // NewTitle is untrusted text as one bounded line. It holds no hidden character, mention,
-// link, reference to an issue or order to skip CI, and does not mark a draft.
+// link, image, reference to an issue or order to skip CI, and does not mark a draft.
 func NewTitle(untrusted string) Title {
-	return Title{clipLine(titlePrefix.ReplaceAllString(plainLine(untrusted, maxTitle), ""), maxTitle*3/2)}
+	line := titlePrefix.ReplaceAllString(plainLine(untrusted, maxTitle), "")
+	line = emojiNames.ReplaceAllStringFunc(line, func(names string) string {
+		return strings.Replace(names, ":", ": ", strings.Count(names, ":")-1)
+	})
+	return Title{clipLine(commitID.ReplaceAllString(line, "$1`$2`"), maxTitle*3/2)}
 }
 
 // With adds Assay's own words. An empty title stays empty.
