@@ -40,6 +40,8 @@ type View struct {
 	Number int
 	// MayEdit covers the description and the title. What may not be written goes in the comment.
 	MayEdit, MayLabel, MaySuggest bool
+	// ByHand is set where the forge cannot commit a suggestion.
+	ByHand bool
 	// Footer says what was left out, used and spent. It must end the comment or the description.
 	Footer safetext.Markdown
 }

@@ -56,6 +56,7 @@ func (r *pullRequestRun) planPost(planner publish.Planner, output Output) publis
 	grant, view := r.decision.Grant, output.view
 	view.MayEdit, view.MayLabel = grant.Allows(trust.Edit), grant.Allows(trust.Label)
 	view.MaySuggest = grant.Allows(trust.Inline) && r.Host.Publishing.MaxInline > 0
+	view.ByHand = r.forge.Traits().Suggestions == forge.NoSuggestions
 
 	origin := publish.Origin{Occasion: r.occasion(), OldTitle: r.pr.Title}
 	if output.command.Name == slash.Ask && r.Event.On.Path != "" {

@@ -54,7 +54,7 @@ func (p Page) Post(r *report.Report, view command.View) command.Post {
 		rows, folds = append(rows, p.row(i+1, s, inline)), append(folds, fold)
 	}
 
-	opening := safetext.Paragraph(safetext.Text(p.opening(r, len(shown), len(post.Suggestions))))
+	opening := safetext.Paragraph(safetext.Text(p.opening(r, len(shown), len(post.Suggestions) > 0 && !view.ByHand)))
 	first := func(n int) safetext.Markdown {
 		var table, cut safetext.Markdown
 		if n > 0 {
@@ -85,7 +85,7 @@ func fitsBlock(code string) bool {
 // Text is the suggestions for a terminal.
 func (p Page) Text(r *report.Report, view command.View) string {
 	shown, _ := p.valid(r, view.Change)
-	blocks := []string{p.opening(r, len(shown), 0)}
+	blocks := []string{p.opening(r, len(shown), false)}
 	for i, s := range shown {
 		about := []string{place(s)}
 		for _, column := range p.Columns {
@@ -127,12 +127,12 @@ func has(r *report.Report, status report.Status) bool {
 	return slices.ContainsFunc(r.Coverage, func(c report.Coverage) bool { return c.Status == status })
 }
 
-func (p Page) opening(r *report.Report, shown, inline int) string {
+func (p Page) opening(r *report.Report, shown int, committable bool) string {
 	var says []string
 	if shown > 0 {
 		says = append(says, count(shown)+commit(r.Subject)+".")
 	}
-	if inline > 0 {
+	if committable {
 		says = append(says, "Those marked “on the diff” can be committed there.")
 	}
 	if lost := len(r.Suggestions) - shown; lost > 0 {
