@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	_ "assay/internal/cli" // So that a change to the program voids these tests' cached results.
+	"assay/internal/forge/gitea/giteatest"
 )
 
 // binary is the program under test.
@@ -33,5 +34,6 @@ func buildAndRun(m *testing.M) int {
 		fmt.Fprintf(os.Stderr, "build: %v\n%s", err, output)
 		return 1
 	}
+	defer giteatest.Stop()
 	return m.Run()
 }

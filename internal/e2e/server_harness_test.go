@@ -50,7 +50,7 @@ type served struct {
 type logLine struct {
 	Text                                                            string `json:"-"`
 	Level, Msg, Address, Outcome, Decision, Verdict, Setting, Error string
-	Job                                                             string
+	Job, Event, Reason                                              string
 	Number, Asked                                                   int
 }
 

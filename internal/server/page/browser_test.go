@@ -2,8 +2,6 @@ package page
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"fmt"
 	"html"
 	"image/color"
@@ -13,49 +11,15 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
+	"assay/internal/browsertest"
 	"assay/internal/server/store/storetest"
 )
-
-func findChromium(t *testing.T) string {
-	for _, name := range []string{"chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(cmp.Or(os.Getenv("CI_CHROMIUM"), name)); err == nil {
-			return path
-		}
-	}
-	if os.Getenv("CI_REQUIRE_TOOLS") == "1" || os.Getenv("CI_CHROMIUM") != "" {
-		t.Fatal("Chromium must be on PATH, or be what CI_CHROMIUM names")
-	}
-	t.Skip("Chromium is not on PATH, and CI_CHROMIUM is not set")
-	return ""
-}
-
-// browse loads an address in a browser that can reach only loopback, and gives the document as it then is.
-func browse(t *testing.T, chromium, address string, flags ...string) document {
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	flags = append(flags, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-		"--user-data-dir="+t.TempDir(), "--dump-dom")
-	if os.Geteuid() == 0 {
-		flags = append(flags, "--no-sandbox")
-	}
-	var complaints bytes.Buffer
-	browser := exec.CommandContext(ctx, chromium, append(flags, address)...)
-	browser.Stderr, browser.WaitDelay = &complaints, 10*time.Second
-	dom, err := browser.Output()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, &complaints)
-	}
-	return parse(t, string(dom))
-}
 
 // bait asks the server for /bait/NAME/fetched, and a script of it for /bait/NAME/ran.
 func bait(name string) string {
@@ -100,7 +64,7 @@ func (s *stage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestInChromium(t *testing.T) {
-	chromium := findChromium(t)
+	chromium := browsertest.Find(t)
 	h := newHarness(t, storetest.Open(t, storetest.SQLite(t)), "")
 	s := &stage{page: New(h.Options), frames: []string{"/neither/", "/no-escaping/"}, taken: map[string]bool{}}
 	want := []string{"neither/fetched", "neither/ran"}
@@ -111,7 +75,7 @@ func TestInChromium(t *testing.T) {
 	defer server.Close()
 
 	shot := filepath.Join(t.TempDir(), "overview.png")
-	browse(t, chromium, server.URL+root, "--screenshot="+shot, "--window-size=800,600").says(bait("page")).isInert()
+	parse(t, chromium.Load(server.URL+root, "--screenshot="+shot, "--window-size=800,600")).says(bait("page")).isInert()
 	pixels, err := os.ReadFile(shot)
 	must(t, err)
 	picture, err := png.Decode(bytes.NewReader(pixels))
@@ -122,7 +86,7 @@ func TestInChromium(t *testing.T) {
 	}
 
 	// Escaping and the policy must each be enough alone. With neither, the bait works.
-	browse(t, chromium, server.URL+"/frames/")
+	chromium.Load(server.URL + "/frames/")
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if got := slices.Sorted(maps.Keys(s.taken)); !slices.Equal(got, want) {
