@@ -45,7 +45,7 @@ linters:
       - { linters: [gosec], text: G204, path: '^internal/(check/data|git|sandbox)/' }
       - { linters: [gosec], text: G304, path: '^internal/(action|cli|config|git|sandbox|server/store|syntax)/' }
       # What a person asks to have written follows their umask, and a runner may upload a report as another user.
-      - { linters: [gosec], text: G301|G302|G306, path: '^internal/(cli/|action/codequality.go)' }
+      - { linters: [gosec], text: G301|G302|G306, path: '^internal/(cli/|setup/|action/codequality.go)' }
       # The names of variables and headers, and not their values.
       - { linters: [gosec], text: G101, path: '^internal/(config/ci_host|forge/github/transport).go' }
       # This client reaches one origin, which the host names.

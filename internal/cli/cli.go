@@ -73,7 +73,7 @@ func (a *app) root() *cobra.Command {
 	root.SetVersionTemplate("assay {{.Version}}\n")
 	root.SetFlagErrorFunc(suggestFlag)
 	root.PersistentFlags().StringVar(&a.hostFile, "config", "", "the host's settings `file` (default ~/.config/assay/config.toml)")
-	root.AddCommand(a.reviewCommand(), a.actionCommand(), a.serveCommand(), a.publishCommand(), a.configCommand(), a.auditCommand(), a.evalCommand())
+	root.AddCommand(a.initCommand(), a.doctorCommand(), a.reviewCommand(), a.actionCommand(), a.serveCommand(), a.publishCommand(), a.configCommand(), a.auditCommand(), a.evalCommand())
 	for _, c := range all.Commands() {
 		// The terminal has a config and a help of its own.
 		if !c.Free {

@@ -149,6 +149,9 @@ func TestGitLabCIGivesAForkTheRulesUntilAMaintainerVouches(t *testing.T) {
 	// A maintainer's click is no vouch, and nor is a stranger's word or another commit.
 	r.job(r.maintainer, mergeRequestPipeline(mr, fork), r.secrets).ends(3, 0, "MR_NUMBER")
 	r.reports(unfinishedEntry)
+	if denial := mr.Notes()[len(mr.Notes())-1].Body; !strings.Contains(denial, "`MR_COMMIT` to `"+mr.Head()) || strings.Contains(denial, "/review") {
+		t.Errorf("the denial says:\n%s", denial)
+	}
 	r.job(r.stranger, pipelineNaming(mr, mr.Head()), r.secrets).ends(0, 0, "not from a trusted person")
 	r.job(r.maintainer, pipelineNaming(mr, earlier), r.secrets).ends(3, 0, "not this pull request's head")
 
@@ -192,7 +195,7 @@ func TestTheDocumentedPipelineKeepsTheChangeOutOfItsJob(t *testing.T) {
 				When    string
 				Reports struct{ Codequality string }
 			}
-		}
+		} `yaml:"assay-review"`
 	}
 	if err := errors.Join(yaml.Unmarshal([]byte(header), &spec), yaml.Unmarshal([]byte(jobs), &file)); err != nil {
 		t.Fatal(err)
