@@ -1,89 +1,89 @@
 name: Assay
 description: Review a pull request, including a stranger's, behind a gate that fails closed.
 
-# Each input but `plan` is the host setting of that name in docs/settings.md. An empty one is
-# not given, so the job's own variables and Assay's defaults still apply.
+# Each input but `plan` is the host setting of that name in docs/settings-reference.md, and its description
+# is written from there. An empty one is not given, so the job's own variables and Assay's defaults still apply.
 inputs:
   model:
-    description: The model's name, as its server knows it.
+    description: "The model's name, as its server knows it. Without one, only the rules run."
   model_url:
-    description: The base address of the model's server.
+    description: "The base address of the model's server, such as `http://localhost:11434/v1`."
   model_key:
-    description: The key for that server.
+    description: "The key for the model's server."
   model_api:
-    description: openai, openai-responses, azure or anthropic, when the address does not show which.
+    description: "`openai`, `openai-responses`, `azure` or `anthropic`, when the address does not show which."
   mode:
-    description: deep, or quick for one pass with no tools.
+    description: "`deep`, or `quick` for one pass with no tools."
   prices:
-    description: US dollars per million tokens, as name=input/output.
+    description: "US dollars per million tokens, as `name=input/output,...`."
   rules_only:
-    description: Set to true to call no model.
+    description: "Call no model, even if one is set."
   fail_on:
-    description: The least serious finding that fails the step, of blocker, concern and never. dorian's revoked and degraded mean the first two.
+    description: "The least serious finding that gives exit status 1: `blocker`, `concern` or `never`. dorian's `revoked` and `degraded` mean the first two."
   check_name:
-    description: The name of the check that holds the verdict. No job may have it.
+    description: "The name of the check that holds the verdict. No job may have it."
   github_token:
-    description: By default the job's GH_TOKEN or GITHUB_TOKEN, and else the workflow's token.
+    description: "A workflow's or a user's token for GitHub. Also `GH_TOKEN`, then `GITHUB_TOKEN`. With none of them, the workflow's token is used."
   gitea_token:
-    description: On Gitea or Forgejo, a bot's access token. The job's own cannot look up permissions.
+    description: "An access token for the forge. Also `GITEA_TOKEN`, then `FORGEJO_TOKEN`. On Gitea or Forgejo, give a bot's: the job's own cannot look up permissions."
   app_id:
-    description: A GitHub App's id or client id.
+    description: "A GitHub App's id or client id."
   app_key:
-    description: That App's private key, in PEM.
+    description: "The App's private key, in PEM. With `app_id`, Assay mints a token for the one repository."
   state_key:
-    description: Signs what one run leaves for the next. By default, derived from app_key or the model's key.
+    description: "Signs what one run leaves for the next. Unset, it is derived from `app_key`, or else from the model's key."
   enforce_gate:
-    description: Set to false to let anyone cause a review.
+    description: "Only the word `false` turns the gate off, and so lets anyone cause a review."
   allowed_associations:
-    description: Associations that are trusted without write permission.
+    description: "GitHub's associations that are trusted without write permission."
   allowed_authors:
-    description: Logins that are trusted.
+    description: "Logins that are trusted, such as `dependabot[bot]`. `gitlab:name` is trusted on that forge alone."
   untrusted_action:
-    description: What an untrusted change gets, of skip and comment-only.
+    description: "What an untrusted change gets: `skip` or `comment-only`."
   fork_action:
-    description: The most that a fork gets, of skip, comment-only and full.
+    description: "The most that a fork gets: `skip`, `comment-only` or `full`."
   approve_labels:
-    description: Labels that vouch for a head commit.
+    description: "Labels that vouch for a head commit."
   override_labels:
-    description: Labels that pass the check for a head commit.
+    description: "Labels that pass the check for a head commit."
   max_runs_per_hour:
-    description: A cap on the repository's runs that call a model.
+    description: "A cap on the repository's runs that call a model."
   max_runs_per_author_per_hour:
-    description: The same cap, for one author's pull requests.
+    description: "A cap on the runs that call a model for one author's pull requests."
   max_tokens_per_run:
-    description: The ceiling on one run's tokens.
+    description: "The ceiling on one run's input and output tokens."
   max_cost_per_run:
-    description: The ceiling on one run in US dollars. It needs prices.
+    description: "The ceiling on one run in US dollars. It needs a price for every model."
   max_tokens_per_pr:
-    description: A cap on all the tokens that one pull request spends.
+    description: "A cap on all the tokens that one pull request spends."
   max_cost_per_pr:
-    description: The same cap in US dollars. It needs prices.
+    description: "A cap on all that one pull request spends, in US dollars. It needs a price for every model."
   artifact_path:
-    description: A file that an earlier step made, such as a test log, for the model to read.
+    description: "A file that CI made, such as a test log, to show to the model."
   artifact_instructions:
-    description: What the model should do with that file.
+    description: "What the model should do with the file at `artifact_path`."
   patches:
-    description: Set to true to let a review propose patches, each of which waits for a person's /apply.
+    description: "Let a review propose edits. A write to code waits for a person's `/apply`."
   save_plan:
-    description: A file to save the plan in, so that another job can publish it.
+    description: "A file that receives the plan in place of the forge, for `assay publish`."
   plan:
     description: A saved plan's file. The step then publishes it, and calls no model.
   warrants_only:
-    description: Set to true to check sealed claims and nothing else. Implied by any input of dorian's in a job with no model.
+    description: "Make a CI job check warrants and nothing else. Any input of dorian's implies it in a job with no model."
   checker_trust:
-    description: Whose claims are checked on a trusted author's branch, of head and base. A fork or a stranger always gets base.
+    description: "Which side supplies the claims: `head` or `base`. A fork or a stranger always gets `base`. Also `DORIAN_CHECKER_SOURCE`."
   checker_source:
-    description: Another name for checker_trust.
+    description: "Another name for `checker_trust`."
   deny_exec:
-    description: Set to true to run no test or shell checker. A fork or a stranger never runs one.
+    description: "Run no test or shell checker, in any command. A fork or a stranger never runs one. Also `DORIAN_DENY_EXEC`; either name can deny."
   deny_shell:
-    description: Set to true to run no shell checker.
+    description: "Run no shell checker. Also `DORIAN_DENY_SHELL`."
   sandbox:
-    description: What confines an executing checker, of auto, bubblewrap, landlock and off.
+    description: "What confines an executing checker: `auto`, `bubblewrap`, `landlock` or `off`."
   base:
-    description: The commit or branch that a warrants-only job compares with. By default, the pull request's target.
+    description: "The commit or branch that a job under `warrants_only` compares with. Unset, it is the pull request's target."
   install:
-    description: Has no effect. The commit in `uses` is the version that runs.
+    description: "dorian's input. It has no effect, and says so: the commit in `uses` is the version that runs."
 
 outputs:
   verdict:

@@ -36,12 +36,30 @@ type Depth struct {
 }
 
 var depthSettings = []setting{
-	{key: "mode", fallback: "deep", set: store(oneOf(Deep, Quick), func(h *Host) *Mode { return &h.Depth.Mode })},
-	{key: "max_turns", fallback: "12", set: store(between(1, 100), func(h *Host) *int { return &h.Depth.MaxTurns })},
-	{key: "tool_time", fallback: "6m", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Depth.MaxTime })},
-	{key: "escalation_model", set: store(asText, func(h *Host) *string { return &h.Depth.Stronger })},
-	{key: "escalate_on", fallback: "cap, failure", set: store(parseTriggers, func(h *Host) *[]Trigger { return &h.Depth.EscalateOn })},
-	{key: "second_opinion_model", set: store(asText, func(h *Host) *string { return &h.Depth.Second })},
+	{
+		key: "mode", fallback: "deep", set: store(oneOf(Deep, Quick), func(h *Host) *Mode { return &h.Depth.Mode }),
+		meaning: "`deep`, or `quick` for one pass with no tools.",
+	},
+	{
+		key: "max_turns", fallback: "12", set: store(between(1, 100), func(h *Host) *int { return &h.Depth.MaxTurns }),
+		meaning: "The most turns of one conversation with tools.",
+	},
+	{
+		key: "tool_time", fallback: "6m", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Depth.MaxTime }),
+		meaning: "How long one conversation may go on using tools.",
+	},
+	{
+		key: "escalation_model", set: store(asText, func(h *Host) *string { return &h.Depth.Stronger }),
+		meaning: "A stronger model, on the same server, that reads a part again.",
+	},
+	{
+		key: "escalate_on", fallback: "cap, failure", set: store(parseTriggers, func(h *Host) *[]Trigger { return &h.Depth.EscalateOn }),
+		meaning: "When the stronger model reads: `cap` (turns or time ran out), `failure`, `blocker` or `no-tools`.",
+	},
+	{
+		key: "second_opinion_model", set: store(asText, func(h *Host) *string { return &h.Depth.Second }),
+		meaning: "A model that reads the whole change too.",
+	},
 }
 
 func parseTriggers(text string) (triggers []Trigger, _ error) {

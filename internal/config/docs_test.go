@@ -1,10 +1,8 @@
 package config
 
 import (
-	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -21,29 +19,10 @@ func section(t *testing.T, heading string) string {
 	return text
 }
 
-func TestThePageListsEveryHostSettingAndItsDefault(t *testing.T) {
-	var got, want []string
-	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\|([^|]*)\\| \\S").FindAllStringSubmatch(section(t, "Host settings"), -1) {
-		got = append(got, row[1]+"="+strings.Trim(row[2], " `"))
-	}
-	for _, s := range hostSettings {
-		want = append(want, s.key+"="+s.fallback)
-	}
-	if !slices.Equal(got, want) {
-		t.Errorf("the page has\n%q, and the code has\n%q", got, want)
-	}
-}
-
 func TestThePagesExampleLoads(t *testing.T) {
 	text := section(t, "Repository settings")
 	_, example, _ := strings.Cut(text, "```toml\n")
-	example, table, _ := strings.Cut(example, "```")
-	for _, key := range repoKeys {
-		if !strings.Contains(table, "`"+key+"`") {
-			t.Errorf("the page does not explain %s", key)
-		}
-	}
-
+	example, _, _ = strings.Cut(example, "```")
 	repo := mustRepo(t, example)
 	if repo.FailOn != FailOnConcern || repo.Ceiling.Tokens != 500_000 || !repo.Ignore.Match("vendor/a.go") || len(repo.Guidance) != 2 ||
 		len(repo.Instructions) != 1 || !repo.Instructions[0].Paths.Match("db/migrations/1.sql") ||
@@ -54,19 +33,6 @@ func TestThePagesExampleLoads(t *testing.T) {
 	wantRows(t, s, Effective{"rules.secret.allow", "testdata/", ".assay.toml on main"})
 	if !s.Commands.Improve.Committable || len(s.Commands.Labels) != 1 || len(s.Notes) > 0 {
 		t.Errorf("commands = %+v, notes %q", s.Commands, s.Notes)
-	}
-}
-
-func TestThePageListsEveryOption(t *testing.T) {
-	var got, want []string
-	for _, row := range regexp.MustCompile("(?m)^\\| `([\\w.]+)`( †)? \\|([^|]*)\\| \\S").FindAllStringSubmatch(section(t, "Options"), -1) {
-		got = append(got, fmt.Sprint(row[1], "=", strings.Trim(row[3], " `"), row[2] != ""))
-	}
-	for i, row := range resolve().effective() {
-		want = append(want, fmt.Sprint(row.Key, "=", row.Value, optionTable[i].inComment))
-	}
-	if !slices.Equal(got, want) {
-		t.Errorf("the page has\n%q, and the code has\n%q", got, want)
 	}
 }
 

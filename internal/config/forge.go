@@ -43,40 +43,103 @@ var (
 )
 
 var forgeSettings = []setting{
-	{key: "github_url", set: store(parseURL, func(h *Host) **url.URL { return &h.GitHub.Server })},
-	{key: "github_api_url", set: store(parseURL, func(h *Host) **url.URL { return &h.GitHub.API })},
-	{key: "github_token", secret: true, set: store(parseKey, func(h *Host) *string { return &h.GitHub.Token })},
-	{key: "app_token", secret: true, set: store(parseKey, func(h *Host) *string { return &h.GitHub.AppToken })},
-	{key: "app_id", set: store(parseKey, func(h *Host) *string { return &h.GitHub.AppID })},
-	{key: "app_key", secret: true, set: store(asText, func(h *Host) *string { return &h.GitHub.AppKey })},
-	{key: "state_key", secret: true, set: store(asText, func(h *Host) *string { return &h.StateKey })},
-	{key: "audit_log", set: store(asText, func(h *Host) *string { return &h.AuditLog })},
+	{
+		key: "github_url", set: store(parseURL, func(h *Host) **url.URL { return &h.GitHub.Server }),
+		meaning: "GitHub's address, if it is not `https://github.com`. Also `GITHUB_SERVER_URL`.",
+	},
+	{
+		key: "github_api_url", set: store(parseURL, func(h *Host) **url.URL { return &h.GitHub.API }),
+		meaning: "The address of GitHub's API. Also `GITHUB_API_URL`. This and `github_url` each imply the other.",
+	},
+	{
+		key: "github_token", secret: true, set: store(parseKey, func(h *Host) *string { return &h.GitHub.Token }),
+		meaning: "A workflow's or a user's token for GitHub. Also `GH_TOKEN`, then `GITHUB_TOKEN`.",
+	},
+	{
+		key: "app_token", secret: true, set: store(parseKey, func(h *Host) *string { return &h.GitHub.AppToken }),
+		meaning: "A GitHub App's token, used in preference to `github_token`.",
+	},
+	{
+		key: "app_id", set: store(parseKey, func(h *Host) *string { return &h.GitHub.AppID }),
+		meaning: "A GitHub App's id or client id.",
+	},
+	{
+		key: "app_key", secret: true, set: store(asText, func(h *Host) *string { return &h.GitHub.AppKey }),
+		meaning: "The App's private key, in PEM. With `app_id`, Assay mints a token for the one repository.",
+	},
+	{
+		key: "state_key", secret: true, set: store(asText, func(h *Host) *string { return &h.StateKey }),
+		meaning: "Signs what one run leaves for the next. Unset, it is derived from `app_key`, or else from the model's key.",
+	},
+	{
+		key: "audit_log", set: store(asText, func(h *Host) *string { return &h.AuditLog }),
+		meaning: "The file for the [record](audit.md).",
+	},
 
-	{key: "check_name", fallback: "Assay", set: store(asText, func(h *Host) *string { return &h.Publishing.CheckName })},
-	{key: "check_branches", set: store(asList, func(h *Host) *[]string { return &h.Publishing.CheckBranches })},
-	{key: "max_inline_comments", fallback: "20", set: store(between(0, 50), func(h *Host) *int { return &h.Publishing.MaxInline })},
-	{key: "request_changes", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.Publishing.RequestChanges })},
+	{
+		key: "check_name", fallback: "Assay", set: store(asText, func(h *Host) *string { return &h.Publishing.CheckName }),
+		meaning: "The name of the check that holds the verdict. No job may have it.",
+	},
+	{
+		key: "check_branches", set: store(asList, func(h *Host) *[]string { return &h.Publishing.CheckBranches }),
+		meaning: "Branches, besides the default, that [require the check](github.md#requiring-the-check).",
+	},
+	{
+		key: "max_inline_comments", fallback: "20", set: store(between(0, 50), func(h *Host) *int { return &h.Publishing.MaxInline }),
+		meaning: "The most comments on the diff, from 0 to 50. The summary holds every finding.",
+	},
+	{
+		key: "request_changes", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.Publishing.RequestChanges }),
+		meaning: "Post new inline comments as a request for changes when there is a blocker. A person must dismiss it.",
+	},
 
-	{key: "enforce_gate", fallback: "true", set: store(parseGateOff, func(h *Host) *bool { return &h.Gate.Off })},
+	{
+		key: "enforce_gate", fallback: "true", set: store(parseGateOff, func(h *Host) *bool { return &h.Gate.Off }),
+		meaning: "Only the word `false` turns [the gate](gate.md) off, and so lets anyone cause a review.",
+	},
 	{
 		key: "allowed_associations", fallback: "OWNER, MEMBER, COLLABORATOR",
-		set: store(parseAssociations, func(h *Host) *[]string { return &h.Gate.Associations }),
+		set:     store(parseAssociations, func(h *Host) *[]string { return &h.Gate.Associations }),
+		meaning: "GitHub's associations that are trusted without write permission.",
 	},
-	{key: "allowed_authors", set: store(parseAccounts, func(h *Host) *accounts { return &h.authors })},
+	{
+		key: "allowed_authors", set: store(parseAccounts, func(h *Host) *accounts { return &h.authors }),
+		meaning: "Logins that are trusted, such as `dependabot[bot]`. `gitlab:name` is trusted on that forge alone.",
+	},
 	{
 		key: "untrusted_action", fallback: "skip",
-		set: store(oneOf(trust.Skip, trust.CommentOnly), func(h *Host) *trust.Action { return &h.Gate.Untrusted }),
+		set:     store(oneOf(trust.Skip, trust.CommentOnly), func(h *Host) *trust.Action { return &h.Gate.Untrusted }),
+		meaning: "What an untrusted change gets: `skip` or `comment-only`.",
 	},
 	{
 		key: "fork_action", fallback: "comment-only",
-		set: store(oneOf(trust.CommentOnly, trust.Skip, trust.Full), func(h *Host) *trust.Action { return &h.Gate.Fork }),
+		set:     store(oneOf(trust.CommentOnly, trust.Skip, trust.Full), func(h *Host) *trust.Action { return &h.Gate.Fork }),
+		meaning: "The most that a fork gets: `skip`, `comment-only` or `full`.",
 	},
-	{key: "approve_labels", fallback: "assay:approved, cora:approved", set: store(parseLabels, func(h *Host) *[]string { return &h.Gate.ApproveLabels })},
-	{key: "override_labels", fallback: "assay:override", set: store(parseLabels, func(h *Host) *[]string { return &h.Gate.OverrideLabels })},
-	{key: "max_runs_per_hour", set: store(between(1, 1_000_000), func(h *Host) *int { return &h.Gate.Caps.RunsPerHour })},
-	{key: "max_runs_per_author_per_hour", set: store(between(1, 1_000_000), func(h *Host) *int { return &h.Gate.Caps.RunsPerAuthorPerHour })},
-	{key: "max_tokens_per_pr", set: store(parseTokens, func(h *Host) *int64 { return &h.Gate.Caps.TokensPerPullRequest })},
-	{key: "max_cost_per_pr", set: store(parseDollars, func(h *Host) *float64 { return &h.Gate.Caps.USDPerPullRequest })},
+	{
+		key: "approve_labels", fallback: "assay:approved, cora:approved", set: store(parseLabels, func(h *Host) *[]string { return &h.Gate.ApproveLabels }),
+		meaning: "Labels that vouch for a head commit.",
+	},
+	{
+		key: "override_labels", fallback: "assay:override", set: store(parseLabels, func(h *Host) *[]string { return &h.Gate.OverrideLabels }),
+		meaning: "Labels that pass the check for a head commit.",
+	},
+	{
+		key: "max_runs_per_hour", set: store(between(1, 1_000_000), func(h *Host) *int { return &h.Gate.Caps.RunsPerHour }),
+		meaning: "A cap on the repository's runs that call a model.",
+	},
+	{
+		key: "max_runs_per_author_per_hour", set: store(between(1, 1_000_000), func(h *Host) *int { return &h.Gate.Caps.RunsPerAuthorPerHour }),
+		meaning: "A cap on the runs that call a model for one author's pull requests.",
+	},
+	{
+		key: "max_tokens_per_pr", set: store(parseTokens, func(h *Host) *int64 { return &h.Gate.Caps.TokensPerPullRequest }),
+		meaning: "A cap on all the tokens that one pull request spends.",
+	},
+	{
+		key: "max_cost_per_pr", set: store(parseDollars, func(h *Host) *float64 { return &h.Gate.Caps.USDPerPullRequest }),
+		meaning: "A cap on all that one pull request spends, in US dollars. It needs a price for every model.",
+	},
 }
 
 // githubAliases are the names that GitHub's own tools use. A later one wins.
@@ -100,10 +163,13 @@ func parseGateOff(text string) (bool, error) {
 	return err == nil && !on, err
 }
 
+// Associations are GitHub's words for an account's tie to a repository.
+var Associations = []string{"OWNER", "MEMBER", "COLLABORATOR", "CONTRIBUTOR", "FIRST_TIME_CONTRIBUTOR", "FIRST_TIMER", "MANNEQUIN", "NONE"}
+
 func parseAssociations(text string) (names []string, err error) {
 	names = parseList(text)
 	for i := 0; i < len(names) && err == nil; i++ {
-		names[i], err = OneOf(names[i], "OWNER", "MEMBER", "COLLABORATOR", "CONTRIBUTOR", "FIRST_TIME_CONTRIBUTOR", "FIRST_TIMER", "MANNEQUIN", "NONE")
+		names[i], err = OneOf(names[i], Associations...)
 	}
 	return names, err
 }

@@ -47,11 +47,28 @@ func ofInstances[T any](list func(instanceKind) []T) (all []T) {
 
 var instanceSettings = ofInstances(func(k instanceKind) []setting {
 	return []setting{
-		{key: k.key("url"), set: k.setURL},
-		{key: k.key("token"), secret: true, set: k.setToken},
-		{key: k.key("webhook_secret"), secret: true, set: store(asText, func(h *Host) *string { return &k.place(h).webhookSecret })},
+		{
+			key: k.key("url"), set: k.setURL,
+			meaning: "The address of the forge's front page, with any sub-path. " + k.otherNames("_URL"),
+		},
+		{
+			key: k.key("token"), secret: true, set: k.setToken,
+			meaning: "An access token for the forge. " + k.otherNames("_TOKEN"),
+		},
+		{
+			key: k.key("webhook_secret"), secret: true, set: store(asText, func(h *Host) *string { return &k.place(h).webhookSecret }),
+			meaning: "On the server, takes the place of `webhook_secret` for this forge.",
+		},
 	}
 })
+
+func (k instanceKind) otherNames(suffix string) string {
+	var names []string
+	for _, prefix := range slices.Backward(k.prefixes) {
+		names = append(names, "`"+prefix+suffix+"`")
+	}
+	return "Also " + strings.Join(names, ", then ") + "."
+}
 
 var instanceAliases = ofInstances(func(k instanceKind) (aliases []alias) {
 	for _, prefix := range k.prefixes {
@@ -59,6 +76,12 @@ var instanceAliases = ofInstances(func(k instanceKind) (aliases []alias) {
 	}
 	return aliases
 })
+
+// otherToolsTokens lists the secrets that only such a variable as GITLAB_TOKEN holds.
+func (e Env) otherToolsTokens() []string {
+	rest := e.without(instanceAliases).Secrets()
+	return slices.DeleteFunc(e.Secrets(), func(secret string) bool { return slices.Contains(rest, secret) })
+}
 
 var theirInstanceKeys = ofInstances(func(k instanceKind) []alias {
 	return []alias{

@@ -62,7 +62,10 @@ var defaultCeilings = []SharedCeiling{
 }
 
 var ledgerSettings = []setting{
-	{key: "ceilings", set: store(parseCeilings, func(h *Host) *[]SharedCeiling { return &h.ceilings })},
+	{
+		key: "ceilings", set: store(parseCeilings, func(h *Host) *[]SharedCeiling { return &h.ceilings }),
+		meaning: "What all runs together may spend, such as `repository: 50 USD/day, author: 2M tokens/hour`. A scope that is not named keeps its [default](ledger.md#ceilings).",
+	},
 }
 
 // SharedCeilings lists what a server's ledger keeps to: the host's ceilings, the defaults

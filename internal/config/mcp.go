@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,10 +31,22 @@ const (
 
 // These depend on each other, so completeMCP reads them.
 var mcpSettings = []setting{
-	{key: "mcp_url", set: checked(parseURL)},
-	{key: "mcp_token", secret: true, set: checked(parseKey)},
-	{key: "mcp_servers", set: checked(parseMCPServers)},
-	{key: "mcp_tools", set: checked(parseToolNames)},
+	{
+		key: "mcp_url", set: checked(parseURL),
+		meaning: "The address of one required MCP server.",
+	},
+	{
+		key: "mcp_token", secret: true, set: checked(parseKey),
+		meaning: "The bearer token for `mcp_url`. One in the host file goes only to an address in that file.",
+	},
+	{
+		key: "mcp_servers", set: checked(parseMCPServers),
+		meaning: "Up to 8 more servers, as JSON text: `[{\"name\": \"docs\", \"url\": \"https://...\", \"token_env\": \"DOCS_TOKEN\", \"required\": false}]`.",
+	},
+	{
+		key: "mcp_tools", set: checked(parseToolNames),
+		meaning: "The tools that the model may use, by name, separated by commas.",
+	},
 }
 
 func checked[T any](parse func(string) (T, error)) func(*Host, string) error {
@@ -106,7 +119,8 @@ func (h *Host) completeMCP(env Env, forCora bool) error {
 	if forCora {
 		tools = slices.Concat(coraTools, tools)
 	}
-	others := append(slices.DeleteFunc(slices.Clone(h.Secrets), func(s string) bool { return s == h.values["mcp_token"].text }),
+	lendable := append(env.otherToolsTokens(), h.values["mcp_token"].text)
+	others := append(slices.DeleteFunc(slices.Clone(h.Secrets), func(s string) bool { return slices.Contains(lendable, s) }),
 		h.Model.Key, h.GitHub.Token, h.GitHub.AppToken, h.GitHub.AppKey, h.StateKey)
 
 	if err := h.addMCPServer(MCPServer{Name: "mcp_url", Token: h.mainMCPToken(), Required: true, Tools: tools}, h.values["mcp_url"].text); err != nil {
@@ -152,11 +166,19 @@ func (h *Host) mainMCPToken() string {
 // reservedPrefixes begin the variables of Assay itself, the forge, its runner and the models.
 var reservedPrefixes = []string{variablePrefix, "INPUT_", "GITHUB_", "GH_", "ACTIONS_", "OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "CORA_GH_", coraKey}
 
+var errOwnCredential = errors.New("token_env names a credential of the forge, the model or Assay; give the server a token of its own, under another name")
+
+// namedToken lets a server have the token of a forge that is not GitHub, and then stops any run on that forge.
 func (h *Host) namedToken(env Env, name string, others []string) (string, error) {
 	token := env[name]
 	if slices.ContainsFunc(reservedPrefixes, func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(name), prefix) }) ||
 		token != "" && slices.Contains(others, token) {
-		return "", errors.New("token_env names a credential of the forge, the model or Assay; give the server a token of its own, under another name")
+		return "", errOwnCredential
+	}
+	for _, k := range instanceKinds {
+		if i := k.place(h); token != "" && token == i.Token {
+			i.fault = cmp.Or(i.fault, h.blame("mcp_servers", errOwnCredential))
+		}
 	}
 	// A fork's run has no secrets, and must still run the rules.
 	if name != "" && token == "" {

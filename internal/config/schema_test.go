@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -60,11 +59,8 @@ func loaderFault(file string) error {
 	return err
 }
 
-func TestThePublishedSchemaIsCurrent(t *testing.T) {
-	published, err := os.ReadFile("../../docs/assay.schema.json")
-	if err != nil || !bytes.Equal(bytes.ReplaceAll(published, []byte("\r\n"), []byte("\n")), mustSchema(t)) {
-		t.Errorf("run `go run ./cmd/assay config schema > docs/assay.schema.json` (%v)", err)
-	}
+func TestTheReferenceForEditorsIsCurrent(t *testing.T) {
+	generated(t, "docs/assay.schema.json", func(string) string { return string(mustSchema(t)) })
 }
 
 func TestTheSchemaDescribesEverySettingAndNoOther(t *testing.T) {

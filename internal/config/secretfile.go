@@ -19,7 +19,7 @@ const fileSuffix = "_file"
 
 var fileSettings = func() (settings []setting) {
 	for _, key := range fromFiles {
-		settings = append(settings, setting{key: key + fileSuffix, set: checked(asText)})
+		settings = append(settings, setting{key: key + fileSuffix, set: checked(asText), meaning: "A file that holds `" + key + "`."})
 	}
 	return settings
 }()

@@ -51,24 +51,75 @@ func (o Owners) Allow(repo string) bool {
 const loopback = "127.0.0.1"
 
 var serverSettings = []setting{
-	{key: "listen", fallback: loopback + ":3000", set: store(parseListen, func(h *Host) *string { return &h.Server.Listen })},
-	{key: "database", set: (*Host).setDatabase},
-	{key: "allowed_owners", set: store(parseOwners, func(h *Host) *accounts { return &h.owners })},
-	{key: "webhook_secret", secret: true, set: store(asText, func(h *Host) *string { return &h.Server.WebhookSecret })},
-	{key: "webhook_grace", fallback: "1h", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.WebhookGrace })},
-	{key: "admin_token", secret: true, set: store(parseAdminToken, func(h *Host) *string { return &h.Server.AdminToken })},
-	{key: "read_timeout", fallback: "10s", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.ReadTimeout })},
-	{key: "workers", fallback: "16", set: store(between(1, 1000), func(h *Host) *int { return &h.Server.Workers })},
-	{key: "settle_time", fallback: "5s", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.Settle })},
-	{key: "job_attempts", fallback: "5", set: store(between(1, 25), func(h *Host) *int { return &h.Server.Attempts })},
-	{key: "job_backoff", fallback: "15s", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.Backoff })},
-	{key: "job_lease", fallback: "20s", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.Lease })},
-	{key: "job_timeout", fallback: "30m", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.JobTimeout })},
-	{key: "drain_time", fallback: "20s", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.DrainTime })},
+	{
+		key: "listen", fallback: loopback + ":3000", set: store(parseListen, func(h *Host) *string { return &h.Server.Listen }),
+		meaning: "The address to listen on, also `--listen`. A port alone, `:PORT` and the variable `PORT` stay on loopback; `0.0.0.0:3000` is public.",
+	},
+	{
+		key: "database", set: (*Host).setDatabase,
+		meaning: "A SQLite file or a `postgres://` address, also `--database`. Unset, it is `assay/server.db` under `$XDG_STATE_HOME` or `~/.local/state`.",
+	},
+	{
+		key: "allowed_owners", set: store(parseOwners, func(h *Host) *accounts { return &h.owners }),
+		meaning: "Required: the users and organisations whose repositories are served, or `*` for all. On GitLab, the top groups. With [several forges](server.md#several-forges), write `gitlab:name`.",
+	},
+	{
+		key: "webhook_secret", secret: true, set: store(asText, func(h *Host) *string { return &h.Server.WebhookSecret }),
+		meaning: "The secret that signs deliveries. Required, unless each forge has its own.",
+	},
+	{
+		key: "webhook_grace", fallback: "1h", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.WebhookGrace }),
+		meaning: "How long the previous secret is accepted after its file changes.",
+	},
+	{
+		key: "admin_token", secret: true, set: store(parseAdminToken, func(h *Host) *string { return &h.Server.AdminToken }),
+		meaning: "Turns the page of runs on. At least 16 characters.",
+	},
+	{
+		key: "read_timeout", fallback: "10s", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.ReadTimeout }),
+		meaning: "How long a request's headers and body may take to arrive.",
+	},
+	{
+		key: "workers", fallback: "16", set: store(between(1, 1000), func(h *Host) *int { return &h.Server.Workers }),
+		meaning: "How many jobs this machine runs at once.",
+	},
+	{
+		key: "settle_time", fallback: "5s", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.Settle }),
+		meaning: "How long a push waits, so that a burst becomes one review.",
+	},
+	{
+		key: "job_attempts", fallback: "5", set: store(between(1, 25), func(h *Host) *int { return &h.Server.Attempts }),
+		meaning: "How often a failing job is tried.",
+	},
+	{
+		key: "job_backoff", fallback: "15s", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.Backoff }),
+		meaning: "The wait before the second attempt. It grows from there.",
+	},
+	{
+		key: "job_lease", fallback: "20s", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.Lease }),
+		meaning: "How long a machine may be silent before its jobs are taken over.",
+	},
+	{
+		key: "job_timeout", fallback: "30m", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.JobTimeout }),
+		meaning: "How long one attempt may take.",
+	},
+	{
+		key: "drain_time", fallback: "20s", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Server.DrainTime }),
+		meaning: "How long running jobs get to finish after SIGTERM.",
+	},
 	// GitHub redelivers for three days, and a delivery must be remembered for longer.
-	{key: "retention_days", fallback: "30", set: store(inUnits(24*time.Hour, 4, 3650), func(h *Host) *time.Duration { return &h.Server.Retention })},
-	{key: "cache_dir", set: store(asText, func(h *Host) *string { return &h.Server.CacheDir })},
-	{key: "cache_mib", fallback: "10240", set: store(inUnits[int64](1<<20, 1, 1<<30), func(h *Host) *int64 { return &h.Server.CacheBytes })},
+	{
+		key: "retention_days", fallback: "30", set: store(inUnits(24*time.Hour, 4, 3650), func(h *Host) *time.Duration { return &h.Server.Retention }),
+		meaning: "How long deliveries and runs are kept; at least 4.",
+	},
+	{
+		key: "cache_dir", set: store(asText, func(h *Host) *string { return &h.Server.CacheDir }),
+		meaning: "The git cache. Unset, it is `assay/git` under `$XDG_CACHE_HOME` or `~/.cache`.",
+	},
+	{
+		key: "cache_mib", fallback: "10240", set: store(inUnits[int64](1<<20, 1, 1<<30), func(h *Host) *int64 { return &h.Server.CacheBytes }),
+		meaning: "The git cache's size cap.",
+	},
 }
 
 func inUnits[T ~int64](unit T, least, most int64) func(string) (T, error) {

@@ -13,12 +13,14 @@ import (
 )
 
 // setting is one thing that a host can set: as key in the host file, and as
-// ASSAY_KEY in the environment. docs/settings.md says what each one means.
+// ASSAY_KEY in the environment.
 type setting struct {
 	key      string
 	fallback string
 	secret   bool
 	set      func(h *Host, text string) error
+	// meaning is Markdown. The manual and action.yml are written from it: see reference_test.go.
+	meaning string
 }
 
 // store makes a setting's set function from its parser and its place in Host.
@@ -48,24 +50,78 @@ func parseKey(text string) (string, error) {
 var hostSettings = slices.Concat(reviewSettings, depthSettings, commandSettings, forgeSettings, instanceSettings, warrantSettings, mcpSettings, ledgerSettings, serverSettings, fileSettings)
 
 var reviewSettings = []setting{
-	{key: "model", set: store(asText, func(h *Host) *string { return &h.Model.Name })},
-	{key: "model_url", set: store(parseURL, func(h *Host) **url.URL { return &h.Model.URL })},
-	{key: "model_key", secret: true, set: store(parseKey, func(h *Host) *string { return &h.Model.Key })},
-	{key: "model_api", set: store(parseAPI, func(h *Host) *apis.API { return &h.Model.API })},
-	{key: "fallback_models", set: store(asList, func(h *Host) *[]string { return &h.Model.Fallbacks })},
-	{key: "weak_model", set: store(asText, func(h *Host) *string { return &h.Model.Weak })},
-	{key: "model_timeout", fallback: "120s", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Model.Timeout })},
-	{key: "model_retries", fallback: "2", set: store(between(0, 10), func(h *Host) *int { return &h.Model.Retries })},
-	{key: "temperature", set: store(parseTemperature, func(h *Host) **float64 { return &h.Model.Temperature })},
-	{key: "reasoning_effort", set: store(parseEffort, func(h *Host) *string { return &h.Model.ReasoningEffort })},
-	{key: "context_tokens", fallback: "128000", set: store(between[int64](2048, 1e8), func(h *Host) *int64 { return &h.Model.ContextTokens })},
-	{key: "max_output_tokens", fallback: "16000", set: store(between[int64](16, 1e6), func(h *Host) *int64 { return &h.Model.MaxOutputTokens })},
-	{key: "parallel", fallback: "10", set: store(between(1, 100), func(h *Host) *int { return &h.Model.Parallel })},
-	{key: "prices", set: store(parsePrices, func(h *Host) *Prices { return &h.Model.Prices })},
-	{key: "max_tokens_per_run", fallback: "2000000", set: store(parseTokens, func(h *Host) *int64 { return &h.Ceiling.Tokens })},
-	{key: "max_cost_per_run", set: store(parseDollars, func(h *Host) *float64 { return &h.Ceiling.USD })},
-	{key: "rules_only", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.RulesOnly })},
-	{key: "fail_on", fallback: "blocker", set: store(parseFailOn, func(h *Host) *FailOn { return &h.FailOn })},
+	{
+		key: "model", set: store(asText, func(h *Host) *string { return &h.Model.Name }),
+		meaning: "The model's name, as its server knows it. Without one, only the rules run.",
+	},
+	{
+		key: "model_url", set: store(parseURL, func(h *Host) **url.URL { return &h.Model.URL }),
+		meaning: "The base address of the model's server, such as `http://localhost:11434/v1`.",
+	},
+	{
+		key: "model_key", secret: true, set: store(parseKey, func(h *Host) *string { return &h.Model.Key }),
+		meaning: "The key for the model's server.",
+	},
+	{
+		key: "model_api", set: store(parseAPI, func(h *Host) *apis.API { return &h.Model.API }),
+		meaning: "`openai`, `openai-responses`, `azure` or `anthropic`, when the address does not show which.",
+	},
+	{
+		key: "fallback_models", set: store(asList, func(h *Host) *[]string { return &h.Model.Fallbacks }),
+		meaning: "Models on the same server to try in turn, separated by commas.",
+	},
+	{
+		key: "weak_model", set: store(asText, func(h *Host) *string { return &h.Model.Weak }),
+		meaning: "A cheaper model on the same server, for `describe`, `ask` and `update_changelog`.",
+	},
+	{
+		key: "model_timeout", fallback: "120s", set: store(parseDuration, func(h *Host) *time.Duration { return &h.Model.Timeout }),
+		meaning: "How long one call may take.",
+	},
+	{
+		key: "model_retries", fallback: "2", set: store(between(0, 10), func(h *Host) *int { return &h.Model.Retries }),
+		meaning: "How many more tries each model gets after a passing failure.",
+	},
+	{
+		key: "temperature", set: store(parseTemperature, func(h *Host) **float64 { return &h.Model.Temperature }),
+		meaning: "Sent only when set.",
+	},
+	{
+		key: "reasoning_effort", set: store(parseEffort, func(h *Host) *string { return &h.Model.ReasoningEffort }),
+		meaning: "From `none` to `max`. Sent to an OpenAI-compatible server only when set.",
+	},
+	{
+		key: "context_tokens", fallback: "128000", set: store(between[int64](2048, 1e8), func(h *Host) *int64 { return &h.Model.ContextTokens }),
+		meaning: "The model's window. Calls are sized to fit it.",
+	},
+	{
+		key: "max_output_tokens", fallback: "16000", set: store(between[int64](16, 1e6), func(h *Host) *int64 { return &h.Model.MaxOutputTokens }),
+		meaning: "The longest answer, thinking included; never over a quarter of the window or the ceiling.",
+	},
+	{
+		key: "parallel", fallback: "10", set: store(between(1, 100), func(h *Host) *int { return &h.Model.Parallel }),
+		meaning: "How many calls may be in flight at once.",
+	},
+	{
+		key: "prices", set: store(parsePrices, func(h *Host) *Prices { return &h.Model.Prices }),
+		meaning: "US dollars per million tokens, as `name=input/output,...`.",
+	},
+	{
+		key: "max_tokens_per_run", fallback: "2000000", set: store(parseTokens, func(h *Host) *int64 { return &h.Ceiling.Tokens }),
+		meaning: "The ceiling on one run's input and output tokens.",
+	},
+	{
+		key: "max_cost_per_run", set: store(parseDollars, func(h *Host) *float64 { return &h.Ceiling.USD }),
+		meaning: "The ceiling on one run in US dollars. It needs a price for every model.",
+	},
+	{
+		key: "rules_only", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.RulesOnly }),
+		meaning: "Call no model, even if one is set.",
+	},
+	{
+		key: "fail_on", fallback: "blocker", set: store(parseFailOn, func(h *Host) *FailOn { return &h.FailOn }),
+		meaning: "The least serious finding that gives exit status 1: `blocker`, `concern` or `never`.",
+	},
 }
 
 func hostKeys() []string {

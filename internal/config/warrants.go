@@ -48,21 +48,46 @@ type Warrants struct {
 var setCheckerTrust = store(oneOf(TrustHead, TrustBase), func(h *Host) *CheckerTrust { return &h.Warrants.CheckerTrust })
 
 var warrantSettings = []setting{
-	{key: "checker_source", set: setCheckerTrust},
-	{key: "checker_trust", set: setCheckerTrust},
-	{key: "allow_exec", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.Warrants.AllowExec })},
-	{key: "deny_exec", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.Warrants.DenyExec })},
-	{key: "deny_shell", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.Warrants.DenyShell })},
+	{
+		key: "checker_source", set: setCheckerTrust,
+		meaning: "Another name for `checker_trust`.",
+	},
+	{
+		key: "checker_trust", set: setCheckerTrust,
+		meaning: "Which side supplies the claims: `head` or `base`. A fork or a stranger always gets `base`. Also `DORIAN_CHECKER_SOURCE`.",
+	},
+	{
+		key: "allow_exec", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.Warrants.AllowExec }),
+		meaning: "Let `assay review` and the server run tests and shell checkers.",
+	},
+	{
+		key: "deny_exec", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.Warrants.DenyExec }),
+		meaning: "Run no test or shell checker, in any command. A fork or a stranger never runs one. Also `DORIAN_DENY_EXEC`; either name can deny.",
+	},
+	{
+		key: "deny_shell", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.Warrants.DenyShell }),
+		meaning: "Run no shell checker. Also `DORIAN_DENY_SHELL`.",
+	},
 	{
 		key: "sandbox", fallback: "auto",
-		set: store(oneOf(SandboxAuto, SandboxBubblewrap, SandboxLandlock, SandboxOff), func(h *Host) *SandboxKind { return &h.Warrants.Sandbox }),
+		set:     store(oneOf(SandboxAuto, SandboxBubblewrap, SandboxLandlock, SandboxOff), func(h *Host) *SandboxKind { return &h.Warrants.Sandbox }),
+		meaning: "What [confines](sandbox.md) an executing checker: `auto`, `bubblewrap`, `landlock` or `off`.",
 	},
-	{key: "warrants_only", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.Warrants.Only })},
-	{key: "base", set: store(asText, func(h *Host) *string { return &h.Warrants.Base })},
-	{key: "install", set: func(h *Host, _ string) error {
-		h.Warnings = append(h.Warnings, "install has no effect: the commit that the workflow pins in `uses` is the version that runs")
-		return nil
-	}},
+	{
+		key: "warrants_only", fallback: "false", set: store(parseBool, func(h *Host) *bool { return &h.Warrants.Only }),
+		meaning: "Make a CI job check warrants and nothing else. Any input of dorian's implies it in a job with no model.",
+	},
+	{
+		key: "base", set: store(asText, func(h *Host) *string { return &h.Warrants.Base }),
+		meaning: "The commit or branch that a job under `warrants_only` compares with. Unset, it is the pull request's target.",
+	},
+	{
+		key: "install", set: func(h *Host, _ string) error {
+			h.Warnings = append(h.Warnings, "install has no effect: the commit that the workflow pins in `uses` is the version that runs")
+			return nil
+		},
+		meaning: "dorian's input. It has no effect, and says so: the commit in `uses` is the version that runs.",
+	},
 }
 
 // completeWarrants settles whether a job checks warrants alone, which only CI can.
