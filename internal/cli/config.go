@@ -40,7 +40,7 @@ func (a *app) configCommand() *cobra.Command {
 	addTargetFlags(command, &target)
 	addChoice(command, &format, "format", "text or json", render.Text, render.JSON)
 	addSettingFlags(command)
-	command.AddCommand(a.schemaCommand(), a.migrateCommand())
+	command.AddCommand(a.explainCommand(), a.schemaCommand(), a.migrateCommand())
 	return command
 }
 
