@@ -30,7 +30,7 @@ var effects = []effect{
 		"cmd/assay", "cli", "cli/warrantcmd", "action", "audit", "config", "git", "sandbox", "syntax", "warrant/index", "check/data", "confine", "outside", "server/store", "setup",
 	}},
 	{"a model's server", []string{"assay/internal/model/openai", "assay/internal/model/responses", "assay/internal/model/anthropic"}, []string{"model/all", "model/openai"}},
-	{"the choice of a model's server", []string{".NewProvider()"}, []string{"run"}},
+	{"the choice of a model's server", []string{"assay/internal/model/all"}, []string{"run", "config"}},
 	{"a database's server", []string{"github.com/jackc/pgx"}, []string{"server/store"}},
 	{"GitHub's API", []string{"github.com/google/go-github"}, []string{"forge/github"}},
 	{"Gitea's API", []string{"code.gitea.io/sdk"}, []string{"forge/gitea"}},
