@@ -34,6 +34,9 @@ func (c changed) isIgnored(ignored func(string) bool) bool {
 // Files returns every path that differs between two commits. Those for which
 // ignored is true are listed and not opened.
 func (s *Store) Files(ctx context.Context, base, head ID, ignored func(path string) bool) ([]*diff.File, error) {
+	if err := s.checkExtent(ctx, base, head); err != nil {
+		return nil, err
+	}
 	var list []changed
 	var err error
 	if s.upstream == nil {
@@ -69,7 +72,7 @@ func parseRaw(output string) ([]changed, error) {
 	var list []changed
 	for fields := splitNUL(output); len(fields) > 0; {
 		if len(list) == maxChangedFiles {
-			return nil, fmt.Errorf("the change has over %d files; review it in parts with --base and --head", maxChangedFiles)
+			return nil, errTooManyFiles
 		}
 		header, paths := strings.Fields(strings.TrimPrefix(fields[0], ":")), 1
 		if len(header) == 5 && header[4][0] == 'R' {
@@ -81,7 +84,7 @@ func parseRaw(output string) ([]changed, error) {
 
 		file := &diff.File{OldPath: fields[1], Path: fields[paths], OldMode: diff.Mode(header[0]), Mode: diff.Mode(header[1])}
 		if len(file.Path) > maxPathBytes {
-			return nil, fmt.Errorf("the path %.80q is over %d bytes long; shorten it", file.Path, maxPathBytes)
+			return nil, longPath(file.Path)
 		}
 		switch header[4][0] {
 		case 'A':

@@ -12,6 +12,9 @@ import (
 // Of the files that were edited as well as moved it seeks only the named ones, and only
 // under the same extension, since their content may have to be fetched.
 func (t *Tree) MovedSince(ctx context.Context, earlier *Tree, names []string) (map[string]string, error) {
+	if err := t.store.checkExtent(ctx, earlier.root, t.root); err != nil {
+		return nil, err
+	}
 	list, err := listChanges(ctx, t.git.printing(maxListingBytes), earlier.root, t.root, "--find-renames=100%")
 	if err != nil {
 		return nil, err
