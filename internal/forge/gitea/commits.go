@@ -20,12 +20,9 @@ import (
 // then, whereas a push names the commit at which the branch must stand.
 func (w writer) Commit(ctx context.Context, commit forge.Commit) (string, error) {
 	doing := fmt.Sprintf("commit to %.80q", commit.Branch)
-	err := cmp.Or(rest.CheckBranch(commit.Branch), rest.CheckCommit(commit.Parent))
+	err := rest.CheckWritable(commit)
 	if err == nil && strings.ContainsFunc(commit.Branch, func(r rune) bool { return r <= ' ' }) {
 		err = errors.New("that is not a branch's name")
-	}
-	if err == nil && (len(commit.Files) == 0 || commit.Message.String() == "") {
-		err = errors.New("a commit needs a file and a message")
 	}
 	if err != nil {
 		return "", w.failed(doing, writeRepository, err)
@@ -67,18 +64,7 @@ func (w writer) advance(ctx context.Context, commit forge.Commit, id string, pac
 		expected = ""
 	}
 	err := w.push(ctx, ref, cmp.Or(expected, strings.Repeat("0", len(id))), id, pack)
-	if err == nil {
-		return nil
-	}
-	// Only the branch can tell a lost answer from a lost request, or a race from a protection.
-	refused := http.StatusBadRequest <= statusOf(err) && statusOf(err) < http.StatusInternalServerError
-	switch tip, unread := w.tip(ctx, ref); {
-	case unread == nil && !refused && tip == id:
-		return nil
-	case unread == nil && refused && tip != expected:
-		return forge.ErrMoved
-	}
-	return err
+	return rest.Moved(expected, id, err, statusOf(err), func() (string, error) { return w.tip(ctx, ref) })
 }
 
 // push speaks git's smart HTTP protocol, for one ref.

@@ -2,11 +2,9 @@ package gitea
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	sdk "code.gitea.io/sdk/gitea"
@@ -50,11 +48,7 @@ type payload struct {
 		Ref   *struct{}              `json:"ref"`
 		Title *struct{ From string } `json:"title"`
 	} `json:"changes"`
-	Inputs struct {
-		PR       input `json:"pr"`
-		PRNumber input `json:"pr_number"`
-		SHA      input `json:"sha"`
-	} `json:"inputs"`
+	Inputs rest.Inputs `json:"inputs"`
 }
 
 // ParseEvent reads an Actions job's event file. A payload that lacks what its event should
@@ -148,30 +142,4 @@ func (p payload) comment() (forge.Event, error) {
 	}, nil
 }
 
-// input is what someone typed into a dispatch, which arrives as a string or a number.
-type input string
-
-func (i *input) UnmarshalJSON(data []byte) error {
-	var text string
-	if json.Unmarshal(data, &text) != nil {
-		text = string(data)
-	}
-	*i = input(strings.TrimPrefix(strings.TrimSpace(text), "#"))
-	return nil
-}
-
-var typedCommitPattern = regexp.MustCompile(`^(?:[0-9a-f]{7,64})?$`)
-
-func (p payload) dispatch() (forge.Event, error) {
-	event := forge.Event{Kind: forge.Dispatched, Sender: userOf(p.Sender), Head: strings.ToLower(string(p.Inputs.SHA))}
-	if !typedCommitPattern.MatchString(event.Head) {
-		return event, fmt.Errorf("the input sha is %.80q; give a commit id", p.Inputs.SHA)
-	}
-	typed := cmp.Or(p.Inputs.PR, p.Inputs.PRNumber)
-	number, ok := rest.ParseNumber(string(typed))
-	if typed != "" && (!ok || typed != cmp.Or(p.Inputs.PRNumber, typed)) {
-		return event, fmt.Errorf("the input pr or pr_number is %.80q; give one pull request's number", typed)
-	}
-	event.Number = number
-	return event, nil
-}
+func (p payload) dispatch() (forge.Event, error) { return p.Inputs.Event(userOf(p.Sender)) }

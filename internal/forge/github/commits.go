@@ -16,10 +16,7 @@ import (
 
 func (w writer) Commit(ctx context.Context, commit forge.Commit) (string, error) {
 	write := task{fmt.Sprintf("commit to %.80q", commit.Branch), writeContents}
-	err := cmp.Or(rest.CheckBranch(commit.Branch), rest.CheckCommit(commit.Parent))
-	if err == nil && (len(commit.Files) == 0 || commit.Message.String() == "") {
-		err = errors.New("a commit needs a file and a message")
-	}
+	err := rest.CheckWritable(commit)
 	if err != nil {
 		return "", write.failed(err, w.token)
 	}
@@ -86,18 +83,7 @@ func (w writer) advance(ctx context.Context, commit forge.Commit, id string) err
 	} else {
 		_, _, err = w.api.Git.UpdateRef(rest.NowOrNever.In(ctx), w.repo.owner, w.repo.name, ref, gh.UpdateRef{SHA: id, Force: new(false)})
 	}
-	if err == nil {
-		return nil
-	}
-	// Only the branch can tell a lost answer from a lost request, or a race from a protection.
-	refused := http.StatusBadRequest <= statusOf(err) && statusOf(err) < http.StatusInternalServerError
-	switch tip, unread := w.tip(ctx, ref); {
-	case unread == nil && !refused && tip == id:
-		return nil
-	case unread == nil && refused && tip != expected:
-		return forge.ErrMoved
-	}
-	return err
+	return rest.Moved(expected, id, err, statusOf(err), func() (string, error) { return w.tip(ctx, ref) })
 }
 
 // tip is empty for a branch that does not exist.

@@ -60,11 +60,7 @@ type payload struct {
 	Changes     struct {
 		Base *struct{} `json:"base"`
 	} `json:"changes"`
-	Inputs struct {
-		PR       input `json:"pr"`
-		PRNumber input `json:"pr_number"`
-		SHA      input `json:"sha"`
-	} `json:"inputs"`
+	Inputs rest.Inputs `json:"inputs"`
 }
 
 // anyComment is a comment on the conversation or the diff.
@@ -181,37 +177,7 @@ func (p payload) relay() (forge.Event, error) {
 	}, rest.CheckCommit(run.GetHeadSHA())
 }
 
-// input is what someone typed into a dispatch, which arrives as a string or a number.
-type input string
-
-func (i *input) UnmarshalJSON(data []byte) error {
-	var text string
-	if json.Unmarshal(data, &text) != nil {
-		text = string(data)
-	}
-	*i = input(strings.TrimPrefix(strings.TrimSpace(text), "#"))
-	return nil
-}
-
-var typedCommitPattern = regexp.MustCompile(`^(?:[0-9a-f]{7,64})?$`)
-
-func (p payload) dispatch() (forge.Event, error) {
-	event := forge.Event{Kind: forge.Dispatched, Sender: userOf(p.Sender, ""), Head: strings.ToLower(string(p.Inputs.SHA))}
-	if !typedCommitPattern.MatchString(event.Head) {
-		return event, fmt.Errorf("the input sha is %.80q; give a commit id", p.Inputs.SHA)
-	}
-	for _, typed := range []input{p.Inputs.PR, p.Inputs.PRNumber} {
-		if typed == "" {
-			continue
-		}
-		number, ok := rest.ParseNumber(string(typed))
-		if !ok || event.Number != 0 && event.Number != number {
-			return event, fmt.Errorf("the input pr or pr_number is %.80q; give one pull request's number", typed)
-		}
-		event.Number = number
-	}
-	return event, nil
-}
+func (p payload) dispatch() (forge.Event, error) { return p.Inputs.Event(userOf(p.Sender, "")) }
 
 var queueRefPattern = regexp.MustCompile(`^(?:refs/heads/)?gh-readonly-queue/.+/pr-(\d+)-[0-9a-f]+$`)
 

@@ -24,11 +24,8 @@ func (w writer) Commit(ctx context.Context, commit forge.Commit) (string, error)
 // tip is read at the last moment, and each file names the commit that last changed it: a push in
 // between is never overwritten, though the commit may land on top of one that changed other files.
 func (w writer) commit(ctx context.Context, commit forge.Commit) (string, error) {
-	if err := cmp.Or(rest.CheckBranch(commit.Branch), rest.CheckCommit(commit.Parent)); err != nil {
+	if err := rest.CheckWritable(commit); err != nil {
 		return "", err
-	}
-	if len(commit.Files) == 0 || commit.Message.String() == "" {
-		return "", errors.New("a commit needs a file and a message")
 	}
 	request := &gl.CreateCommitOptions{Branch: &commit.Branch, CommitMessage: new(commit.Message.String())}
 	expected := commit.Parent

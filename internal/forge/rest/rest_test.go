@@ -158,7 +158,7 @@ func TestEachAttemptHasATimeLimit(t *testing.T) {
 		for method, want := range map[string]time.Duration{http.MethodPost: 30 * time.Second, http.MethodGet: 91500 * time.Millisecond} {
 			start := time.Now()
 			req, _ := http.NewRequestWithContext(t.Context(), method, "http://127.0.0.1", nil)
-			_, err := transport{Service: service, next: silent{}, wait: sleep}.RoundTrip(req) //nolint:bodyclose // There is no response.
+			_, err := transport{Service: service, next: silent{}, wait: Sleep}.RoundTrip(req) //nolint:bodyclose // There is no response.
 			says(t, err, "Forge did not answer")
 			equal(t, time.Since(start), want)
 		}
@@ -168,7 +168,7 @@ func TestEachAttemptHasATimeLimit(t *testing.T) {
 func TestCancellingEndsAWait(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	equal(t, sleep(ctx, time.Hour), context.Canceled)
+	equal(t, Sleep(ctx, time.Hour), context.Canceled)
 }
 
 func TestAFailureIsOneShortLineOfItsKindWithNoToken(t *testing.T) {

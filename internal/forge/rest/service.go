@@ -45,7 +45,7 @@ func (s Service) Client(options Options) (*http.Client, error) {
 		options.Secret(token, s.basic(token))
 	}
 	if options.Wait == nil {
-		options.Wait = sleep
+		options.Wait = Sleep
 	}
 	client := origin.Client(options.URL)
 	client.Transport = transport{Service: s, next: client.Transport, token: token, wait: options.Wait, patience: cmp.Or(options.Patience, maxLimitWait)}

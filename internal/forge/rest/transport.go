@@ -145,7 +145,8 @@ func (s Service) lacksJSON(req *http.Request, resp *http.Response, body []byte) 
 	return resp.StatusCode < http.StatusMultipleChoices && (len(body) == 0 || body[0] != '{' && body[0] != '[')
 }
 
-func sleep(ctx context.Context, pause time.Duration) error {
+// Sleep is what [Options.Wait] is unless set.
+func Sleep(ctx context.Context, pause time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)
