@@ -54,7 +54,7 @@ func (e Env) ownMergeRequest() (forge.Event, error) {
 	}
 	repo := e["CI_MERGE_REQUEST_PROJECT_PATH"]
 	event := forge.Event{
-		Kind: forge.Changed, Repo: repo,
+		Kind: forge.Changed, Repo: repo, HeadLater: true,
 		Fork: e["CI_MERGE_REQUEST_SOURCE_PROJECT_PATH"] != repo, Privileged: e["CI_PROJECT_PATH"] == repo,
 	}
 	var numberErr, commitErr error

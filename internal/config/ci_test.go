@@ -43,6 +43,7 @@ func TestAPipelinesEvent(t *testing.T) {
 	} {
 		env := jobEnv(words)
 		want.Name, want.Repo, want.Number, want.Sender = "pipeline."+env["CI_PIPELINE_SOURCE"], "g/sub/p", 7, forge.User{Login: "mo", Person: true}
+		want.HeadLater = want.Kind == forge.Changed
 		ci, err := LoadCI(env)
 		if err != nil || ci.Forge != OnGitLab || *ci.Event != want || (ci.CodeQualityFile != "") != (want.Kind == forge.Changed) {
 			t.Errorf("%s:\n got %+v, %v\nwant %+v", strings.TrimPrefix(words, pipeline), ci.Event, err, want)

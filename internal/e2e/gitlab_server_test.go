@@ -147,3 +147,38 @@ func TestGitLabsTokenGoesToNoHostThatAPayloadNames(t *testing.T) {
 	s.idle()
 	l.same("the answer on PR-Agent's route, and the status", []any{status, l.status(mr)}, "[202 success]")
 }
+
+func TestAGitLabHookThatShowsALaterHeadVouchesForNothing(t *testing.T) {
+	l := newLab(t, nil)
+	s := l.serve()
+	mr, _ := l.Open(l.maintainer, gitlabtest.Proposal{Files: smallChange, Fork: true})
+	push := func(by *gitlabtest.User) gitlabtest.Event {
+		return mr.Push(by, gittest.Files{"notes.txt": mr.Head() + "\n"})
+	}
+	overtaken := func(event gitlabtest.Event) gitlabtest.Event {
+		earlier := mr.Head()
+		push(l.stranger)
+		event.Payload = bytes.ReplaceAll(event.Payload, []byte(earlier), []byte(mr.Head()))
+		return event
+	}
+	l.same("calls for a maintainer's push", s.work(push(l.maintainer)), 1)
+	l.same("calls when it shows a stranger's head", s.work(overtaken(push(l.maintainer))), 0)
+	l.says(l.summary(mr), "last changed by someone who is not")
+	l.same("calls when a label does", s.work(overtaken(mr.Label(l.maintainer, "assay:approved"))), 0)
+}
+
+func TestAPipelineThatComesDuringAReviewGetsItsVerdict(t *testing.T) {
+	l := newLab(t, nil)
+	s := l.serve()
+	l.modelFinds(risk("blocker"))
+	mr, opened := l.Open(l.maintainer, gitlabtest.Proposal{Files: smallChange, Fork: true})
+	s.work(opened)
+	l.says(l.summary(mr), "has no pipeline in this project", "in the comment alone")
+
+	l.modelDoes(func(modeltest.Request) modeltest.Reply {
+		mr.RunPipelineInParent(gitlabtest.Job{Name: "tests", State: "success"})
+		return answerWith("A small change.", risk("blocker"))
+	})
+	s.work(mr.Comment(l.maintainer, "/review full"))
+	l.same("the status, a merge, and a warning", []any{l.status(mr), mr.Mergeable(), strings.Contains(l.summary(mr), "comment alone")}, "[failed false false]")
+}

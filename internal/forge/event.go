@@ -40,6 +40,8 @@ type Event struct {
 	// Head is the commit that the event is about. For Commented it is empty, and for
 	// Dispatched it is what the sender typed, if anything.
 	Head string
+	// HeadLater is set when Head was read some time after Sender acted, and so may be another's push.
+	HeadLater bool
 	// Source is set for Relayed. Fork is set when the event shows the head to be a fork's.
 	Source Branch
 	Fork   bool

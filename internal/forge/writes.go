@@ -11,6 +11,8 @@ type CheckID int64
 // Check is a named verdict on one commit.
 type Check struct {
 	Commit, Name string
+	// Number is the pull request's, as several can have one head. It is 0 for a merge queue's commit.
+	Number int
 	// Outcome, which may be empty, is what the check says while it runs.
 	Outcome string
 }

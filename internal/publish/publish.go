@@ -223,7 +223,7 @@ func (p *Publisher) conclude(ctx context.Context, result forge.CheckResult, text
 func (p *Publisher) Concluded() forge.Conclusion { return p.concluded }
 
 func (p *Publisher) thisCheck() forge.Check {
-	check := forge.Check{Commit: p.Grant.Head(), Name: p.Style.CheckName}
+	check := forge.Check{Commit: p.Grant.Head(), Name: p.Style.CheckName, Number: p.Number}
 	if p.Grant.Allows(trust.Spend) {
 		check.Outcome = reviewing
 	}

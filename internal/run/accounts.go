@@ -72,7 +72,7 @@ func (l *labelReader) approval(ctx context.Context, names []string) trust.Approv
 		return trust.Approval{}
 	}
 	// The labelling's own event says which head was there.
-	if trust.HasName(borne, r.Event.Label) {
+	if trust.HasName(borne, r.Event.Label) && !r.Event.HeadLater {
 		return trust.Approval{By: l.people.exact(ctx, r.Event.Sender), At: r.began, Commit: r.Event.Head}
 	}
 	if !l.read {

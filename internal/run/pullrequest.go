@@ -40,8 +40,8 @@ type Request struct {
 	// Resumed is set when an earlier attempt may have ended at any point, and needs it.
 	Journal Journal
 	Resumed bool
-	// Pusher is set for a command that a push may have overtaken, and tells who made the head.
-	Pusher func(context.Context, forge.PullRequest) (forge.User, error)
+	// TakenUp is set for a command that a push may have overtaken.
+	TakenUp bool
 }
 
 // pullRequestRun holds what one request has learnt so far.
@@ -63,6 +63,8 @@ type pullRequestRun struct {
 	decision trust.Decision
 	// checkOptional is set for a workflow written for PR-Agent, which needed no right to checks.
 	checkOptional bool
+	// checkLate is set for a review whose check had no place yet when it began.
+	checkLate bool
 	// proposed is what the requester asks to have accepted, with what already is.
 	proposed state.Accepted
 	// dismissal is what the requester asks to have dismissed.
@@ -175,6 +177,9 @@ func (r *pullRequestRun) begin(ctx context.Context) error {
 	err := r.publisher.Begin(ctx)
 	var why string
 	switch {
+	case errors.Is(err, errors.ErrUnsupported) && r.decision.Outcome == trust.Review:
+		r.checkLate = true
+		return nil
 	case errors.Is(err, errors.ErrUnsupported):
 		why = r.Masker.Mask(err.Error())
 	case errors.Is(err, forge.ErrForbidden) && (r.Terminal || r.Host.Warrants.Only || r.checkOptional):
@@ -182,8 +187,22 @@ func (r *pullRequestRun) begin(ctx context.Context) error {
 	default:
 		return err
 	}
-	r.decision.Warnings = append(r.decision.Warnings, why+", so the verdict is in the comment alone")
+	r.decision.Warnings = append(r.decision.Warnings, why+commentAlone)
 	return nil
+}
+
+const commentAlone = ", so the verdict is in the comment alone"
+
+// beginLate tries once more, since what a check must join may have come during the review.
+func (r *pullRequestRun) beginLate(ctx context.Context, review *report.Report) {
+	if !r.checkLate {
+		return
+	}
+	if err := r.publisher.Begin(ctx); err != nil && review != nil {
+		review.Note("warning: " + r.Masker.Mask(err.Error()) + commentAlone)
+	} else if err != nil {
+		r.Warn(r.Masker.Mask(err.Error()) + commentAlone)
+	}
 }
 
 func (r *pullRequestRun) newPublisher(ctx context.Context) *publish.Publisher {
@@ -218,6 +237,7 @@ func (r *pullRequestRun) carryOut(ctx context.Context) (Result, publish.Plan, er
 		if err != nil {
 			return Result{}, publish.Plan{}, err
 		}
+		r.beginLate(ctx, result.Report)
 		return result, r.plan(ctx, planner, result), result.recordWith(r.record)
 	}
 }

@@ -37,7 +37,7 @@ type Facts struct {
 	Open, SameRepo, Private bool
 
 	Author, Requester Account
-	// Late is set when a command is taken up again, so that a fork's head may be Pusher's doing and not the requester's.
+	// Late is set when a command is taken up again, or an event was told late, so that a fork's head may be Pusher's doing and not the requester's.
 	Late   bool
 	Pusher Account
 	// Command is the requester's own approval; Label and Override are those of the

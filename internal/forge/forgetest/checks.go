@@ -18,7 +18,7 @@ func (s suite) ownCheck(check forge.Check, prefix string) forge.CheckResult {
 
 // forkCheck is on a head that the repository holds on no branch, where a forge may have no safe place for it.
 func (s suite) forkCheck() {
-	check := forge.Check{Commit: s.fork.Shown().Head, Name: "On a fork"}
+	check := forge.Check{Commit: s.fork.Shown().Head, Name: "On a fork", Number: s.fork.Number()}
 	var want forge.CheckResult
 	if id, err := s.write.StartCheck(s.ctx, check); s.supported(err) {
 		want = forge.CheckResult{Conclusion: forge.Failure, Title: "Denied", Outcome: "assay:denied"}
@@ -28,7 +28,7 @@ func (s suite) forkCheck() {
 }
 
 func (s suite) checks() {
-	check := forge.Check{Commit: s.own.Shown().Head, Name: "Assay review", Outcome: "assay:running:1"}
+	check := forge.Check{Commit: s.own.Shown().Head, Name: "Assay review", Number: s.own.Number(), Outcome: "assay:running:1"}
 	running := func(check forge.Check) forge.CheckID { return got(s.bot.RunningCheck(s.ctx, check))(s) }
 	equal(s, "before any", s.ownCheck(check, ""), forge.CheckResult{})
 	equal(s, "running before any", running(check), 0)
@@ -49,7 +49,7 @@ func (s suite) checks() {
 	equal(s, "on another commit", s.ownCheck(forge.Check{Commit: s.fork.Shown().Head, Name: check.Name}, ""), forge.CheckResult{})
 
 	pass := forge.CheckResult{Conclusion: forge.Success, Title: "Passed", Outcome: "assay:verdict:pass"}
-	s.conclude(s.write, forge.Check{Commit: check.Commit, Name: "Assay review too"}, pass)
+	s.conclude(s.write, forge.Check{Commit: check.Commit, Name: "Assay review too", Number: check.Number}, pass)
 	verdicts := map[string][2]bool{}
 	for _, run := range got(s.bot.CheckRuns(s.ctx, check.Commit))(s) {
 		verdicts[run.Name] = [2]bool{run.Passed, run.Failed}
@@ -58,13 +58,13 @@ func (s suite) checks() {
 
 	s.conclude(s.as(Maintainer).Writer(), check, pass)
 	equal(s, "after another account's, and another name's", s.ownCheck(check, "assay:verdict:"), ours)
-	got(s.write.StartCheck(s.ctx, forge.Check{Commit: check.Commit, Name: check.Name}))(s)
+	got(s.write.StartCheck(s.ctx, forge.Check{Commit: check.Commit, Name: check.Name, Number: check.Number}))(s)
 	equal(s, "while the next one runs", s.ownCheck(check, "assay:verdict:"), ours)
 	// The one before was never finished, as when a run is killed.
 	s.conclude(s.write, check, pass)
 	equal(s, "the newest", s.ownCheck(check, "assay:verdict:"), pass)
 
-	s.fails("a check on a branch's name", errOf(s.write.StartCheck(s.ctx, forge.Check{Commit: "main", Name: check.Name})), nil)
+	s.fails("a check on a branch's name", errOf(s.write.StartCheck(s.ctx, forge.Check{Commit: "main", Name: check.Name, Number: check.Number})), nil)
 	s.fails("reading a branch's name", errOf(s.bot.OwnCheck(s.ctx, "main", check.Name, "")), nil)
 }
 
@@ -73,7 +73,7 @@ func (s suite) conclusions() {
 	passing := []forge.Conclusion{forge.Success, forge.Neutral}
 	head := s.own.Shown().Head
 	for _, conclusion := range []forge.Conclusion{forge.Success, forge.Neutral, forge.Failure, forge.Cancelled, forge.TimedOut, "", "skipped"} {
-		check, outcome := forge.Check{Commit: head, Name: "Ends"}, "assay:ends:"+string(conclusion)
+		check, outcome := forge.Check{Commit: head, Name: "Ends", Number: s.own.Number()}, "assay:ends:"+string(conclusion)
 		s.conclude(s.write, check, forge.CheckResult{Conclusion: conclusion, Title: string(slices.Repeat([]rune("é"), 250)), Outcome: outcome})
 		result := s.ownCheck(check, "assay:")
 		if result.Outcome != outcome || result.Conclusion == "" || slices.Contains(passing, result.Conclusion) != slices.Contains(passing, conclusion) {

@@ -132,7 +132,7 @@ func (s suite) tooFewRights() {
 	id := got(s.write.CreateComment(s.ctx, number, text("Guarded")))(s)
 	commit := forge.Commit{Branch: branch, Parent: before.Head, Message: safetext.NewTitle("Mend it"), Files: []forge.File{{Path: "b.txt", Content: "weak"}}}
 
-	s.fails("a check", errOf(weak.StartCheck(s.ctx, forge.Check{Commit: before.Head, Name: "Weak"})), forge.ErrForbidden)
+	s.fails("a check", errOf(weak.StartCheck(s.ctx, forge.Check{Commit: before.Head, Name: "Weak", Number: number})), forge.ErrForbidden)
 	s.fails("a comment with no token", errOf(s.withToken("").Writer().CreateComment(s.ctx, number, text("Anonymous"))), forge.ErrForbidden)
 	// A forge may hide what an account cannot change, so these errors are of any kind.
 	s.fails("a commit", errOf(weak.Commit(s.ctx, commit)), nil)

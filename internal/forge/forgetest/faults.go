@@ -27,7 +27,7 @@ func (s suite) through(handler http.Handler) forge.Forge {
 // everyCall makes each call that a forge supports and that needs a request, and gives its error by name.
 func (s suite) everyCall(f forge.Forge, pr forge.PullRequest) map[string]error {
 	ctx, w, n, words := s.ctx, f.Writer(), pr.Number, text("Words")
-	check, title := forge.Check{Commit: pr.Head, Name: "Check"}, safetext.NewTitle("Title")
+	check, title := forge.Check{Commit: pr.Head, Name: "Check", Number: n}, safetext.NewTitle("Title")
 	errs := map[string]error{
 		"Self":              errOf(f.Self(ctx)),
 		"PullRequest":       errOf(f.PullRequest(ctx, n)),

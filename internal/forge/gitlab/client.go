@@ -32,8 +32,6 @@ type Client struct {
 
 	mu   sync.Mutex
 	self *gl.User
-	// numbers gives the merge request that was last read with a commit as its head.
-	numbers map[string]int
 }
 
 var _ forge.Forge = (*Client)(nil)
@@ -58,26 +56,14 @@ func New(options rest.Options) (*Client, error) {
 		return nil, err
 	}
 	if options.Wait == nil {
-		options.Wait = sleep
+		options.Wait = rest.Sleep
 	}
-	return &Client{
-		api: api, base: *options.URL, repo: options.Repo, token: strings.TrimSpace(options.Token),
-		wait: options.Wait, numbers: map[string]int{},
-	}, nil
+	return &Client{api: api, base: *options.URL, repo: options.Repo, token: strings.TrimSpace(options.Token), wait: options.Wait}, nil
 }
 
 type unlimited struct{}
 
 func (unlimited) Wait(context.Context) error { return nil }
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(pause):
-		return nil
-	}
-}
 
 // Remote implements [forge.Reader].
 func (c *Client) Remote() forge.Remote { return service.Remote(&c.base, c.repo, c.token) }

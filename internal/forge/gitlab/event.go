@@ -137,14 +137,15 @@ func (p *changePayload) read() (string, forge.Webhook, error) {
 	if event.Action == "" {
 		return mr.Action, forge.Webhook{}, nil
 	}
+	// GitLab reads last_commit when it builds the payload, which for a push is in a queue. For any
+	// other deed that is no worse than a push just before the click, but a label is a vouch.
+	event.HeadLater = event.Action == forge.Pushed || event.Action == forge.Labelled
 	// It takes a right in the project to label, or to have a branch there.
 	member := event.Action == forge.Labelled && event.Sender.Person || !event.Fork && (event.Action == forge.Pushed || event.Action == forge.Opened)
 	return mr.Action, forge.Webhook{Event: event, Member: member}, cmp.Or(mr.check(), rest.CheckCommit(event.Head))
 }
 
-// update picks the weightiest of what one event may hold. A label binds its adder to the head, so
-// it is named only for a plain edit, whose payload GitLab builds while it answers that person. The
-// payload for an opening or a push is built later, and may show a commit that came meanwhile.
+// update picks the weightiest of what one event may hold.
 func (p *changePayload) update() (action forge.Action, added string) {
 	c := p.Changes
 	labels := gained(c.Labels)

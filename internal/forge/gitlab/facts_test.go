@@ -123,3 +123,20 @@ func TestAPushAtTheLastMomentIsNeverOverwritten(t *testing.T) {
 		t.Errorf("to another file: got %v, want the commit that was made", err)
 	}
 }
+
+func TestALabelThatWasRenamedWasNeverAddedUnderItsNewName(t *testing.T) {
+	s := newScene(t, gitlabtest.Proposal{})
+	added := func() (labels []string) {
+		for _, labelling := range must(s.bot.Labellings(t.Context(), s.mr.Number)) {
+			labels = append(labels, labelling.Label)
+		}
+		return labels
+	}
+	s.mr.Label(s.dev, "bug")
+	s.mr.Label(s.dev, "docs")
+	s.RenameLabel("bug", "approved")
+	equal(t, "after the renaming", added(), []string{"docs"})
+	s.mr.Unlabel(s.dev, "approved")
+	s.mr.Label(s.dev, "approved")
+	equal(t, "once it is added again", added(), []string{"docs", "approved"})
+}

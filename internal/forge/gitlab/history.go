@@ -6,6 +6,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -77,7 +78,45 @@ var retargetPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:changed (?:automatically )?target branch|deleted the .* now targets )`)
 })
 
-// Labellings implements [forge.Reader].
+// labelsEdited gives the latest that each label on a merge request can have been renamed. A planner
+// or a reporter can do that, and the history then shows a maintainer adding it under its new name.
+func (c *Client) labelsEdited(ctx context.Context, number int) (map[string]time.Time, error) {
+	var answer struct {
+		Data struct {
+			Project struct {
+				MergeRequest struct {
+					Labels *struct {
+						Nodes []struct {
+							Title     string
+							UpdatedAt time.Time
+						}
+					}
+				}
+			}
+		}
+	}
+	_, err := c.api.GraphQL.Do(gl.GraphQLQuery{
+		Query:     `query($path: ID!, $iid: String!) { project(fullPath: $path) { mergeRequest(iid: $iid) { labels { nodes { title updatedAt } } } } }`,
+		Variables: map[string]any{"path": c.repo, "iid": strconv.Itoa(number)},
+	}, &answer, gl.WithContext(rest.Harmless.In(ctx)))
+	if wrapped, ok := errors.AsType[*gl.GraphQLResponseError](err); ok {
+		err = wrapped.Err
+	}
+	labels := answer.Data.Project.MergeRequest.Labels
+	if err != nil || labels == nil || len(labels.Nodes) >= pageSize {
+		return nil, cmp.Or(err, errors.New("GitLab did not say when each of the labels was last edited"))
+	}
+	edited := map[string]time.Time{}
+	for _, label := range labels.Nodes {
+		// The time is cut to a whole second, and a group's label can have the name of a project's.
+		if latest := label.UpdatedAt.Add(time.Second); latest.After(edited[label.Title]) {
+			edited[label.Title] = latest
+		}
+	}
+	return edited, nil
+}
+
+// Labellings implements [forge.Reader]. It leaves out any from before its label was last edited.
 func (c *Client) Labellings(ctx context.Context, number int) ([]forge.Labelling, error) {
 	labellings, err := c.labellings(ctx, number)
 	return labellings, c.failed("read who applied the labels", toRead, err)
@@ -90,6 +129,10 @@ func (c *Client) labellings(ctx context.Context, number int) ([]forge.Labelling,
 		return c.api.ResourceLabelEvents.ListMergeRequestsLabelEvents(c.repo, int64(number), &gl.ListLabelEventsOptions{ListOptions: page}, gl.WithContext(ctx))
 	})
 	if len(added) == 0 {
+		return nil, err
+	}
+	edited, err := c.labelsEdited(ctx, number)
+	if err != nil {
 		return nil, err
 	}
 	states, err := collect(maxPages, rest.Everything, func(page gl.ListOptions) ([]*gl.StateEvent, *gl.Response, error) {
@@ -138,7 +181,7 @@ func (c *Client) labellings(ctx context.Context, number int) ([]forge.Labelling,
 			labellings = nil
 		case h.kind != labelling:
 			closed = h.kind == closing
-		case !closed:
+		case !closed && h.at.After(edited[h.label.Label.Name]):
 			labellings = append(labellings, forge.Labelling{Label: h.label.Label.Name, By: userOf(h.label.User.Username), At: *h.at})
 		}
 	}

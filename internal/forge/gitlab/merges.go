@@ -23,13 +23,7 @@ func (c *Client) PullRequest(ctx context.Context, number int) (pr forge.PullRequ
 	if err == nil {
 		pr, err = c.pullRequestOf(ctx, &mr.BasicMergeRequest, project)
 	}
-	if err != nil {
-		return pr, c.failed(fmt.Sprintf("read merge request %d of %s", number, c.repo), toRead, err)
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.numbers[pr.Head] = number
-	return pr, nil
+	return pr, c.failed(fmt.Sprintf("read merge request %d of %s", number, c.repo), toRead, err)
 }
 
 func (c *Client) mergeRequest(ctx context.Context, number int) (*gl.MergeRequest, error) {

@@ -29,11 +29,12 @@ func (n noStatus) Error() string { return string(n) }
 func (noStatus) Unwrap() error { return errors.ErrUnsupported }
 
 const (
-	errNotAHead   noStatus = "the commit is no open merge request's head"
+	errNotAHead   noStatus = "the commit is not the head of an open merge request"
 	errNoPipeline noStatus = "the commit has no pipeline, and a status alone would pass for one"
 	errInFork     noStatus = "the merge request has no pipeline in this project, and Assay sets no status in a fork"
 	errOfMerge    noStatus = "the pipeline is for the merged result, which a status on the head cannot join"
 	errNoJobs     noStatus = "the pipeline was skipped or could not start, and a status would turn it green"
+	errProtected  noStatus = "the source branch is protected, and a status there takes the right to push or merge to it"
 
 	mergeRequestRefs = "refs/merge-requests/"
 	// external is the source of a pipeline that a status made.
@@ -54,12 +55,14 @@ func (w writer) awaitPipeline(ctx context.Context, check forge.Check) (pipeline,
 }
 
 func (w writer) pipelineFor(ctx context.Context, check forge.Check) (pipeline, error) {
-	mr, err := w.mergeRequestAt(ctx, check.Commit)
+	mr, err := w.mergeRequest(ctx, check.Number)
 	if err != nil {
 		return pipeline{}, err
 	}
 	head := mr.HeadPipeline
 	switch {
+	case mr.State != opened || mr.SHA != check.Commit:
+		return pipeline{}, errNotAHead
 	case head != nil && head.SHA != check.Commit && strings.HasPrefix(head.Ref, mergeRequestRefs) && !strings.HasSuffix(head.Ref, "/head"):
 		return pipeline{}, errOfMerge
 	case head != nil && head.SHA == check.Commit && head.ProjectID == mr.TargetProjectID:
@@ -91,32 +94,4 @@ func (w writer) checkJoinable(ctx context.Context, check forge.Check, head *gl.P
 		return errNoJobs
 	}
 	return err
-}
-
-// mergeRequestAt prefers the one that was read, as several can have one head, each with its own pipeline.
-func (w writer) mergeRequestAt(ctx context.Context, commit string) (*gl.MergeRequest, error) {
-	isAt := func(mr *gl.BasicMergeRequest) bool { return mr != nil && mr.State == opened && mr.SHA == commit }
-	w.mu.Lock()
-	number := w.numbers[commit]
-	w.mu.Unlock()
-	if number == 0 {
-		holders, _, err := w.api.Commits.ListMergeRequestsByCommit(w.repo, commit, gl.WithContext(ctx))
-		if err != nil {
-			return nil, err
-		}
-		for _, mr := range holders {
-			// Anyone can propose the same commit from a fork.
-			if isAt(mr) && (number == 0 || isSameRepo(mr)) {
-				number = int(mr.IID)
-			}
-		}
-	}
-	if number == 0 {
-		return nil, errNotAHead
-	}
-	mr, err := w.mergeRequest(ctx, number)
-	if err == nil && !isAt(&mr.BasicMergeRequest) {
-		err = errNotAHead
-	}
-	return mr, err
 }

@@ -140,6 +140,10 @@ func (w writer) setStatus(ctx context.Context, check forge.Check, in pipeline, s
 	switch {
 	case isRefusal(err, http.StatusBadRequest, "already been taken"):
 		err = noStatus("a job in the pipeline has the check's name; rename one of them")
+	case isRefusal(err, http.StatusForbidden, "403 forbidden"):
+		if branch, _, unread := w.api.Branches.GetBranch(w.repo, in.ref, gl.WithContext(ctx)); unread == nil && branch.Protected {
+			err = errProtected
+		}
 	case gl.HasStatusCode(err, http.StatusConflict):
 		err = &forge.OutageError{Err: errors.New("GitLab is busy with another status of the commit; try again later")}
 	}

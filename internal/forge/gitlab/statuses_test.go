@@ -21,7 +21,7 @@ var (
 
 // check starts one, and returns what concludes it.
 func (s scene) check(t *testing.T) (finish func(forge.Conclusion) error, err error) {
-	check := forge.Check{Commit: s.mr.Head(), Name: "Assay"}
+	check := forge.Check{Commit: s.mr.Head(), Name: "Assay", Number: s.mr.Number}
 	id, err := s.bot.Writer().StartCheck(t.Context(), check)
 	return func(conclusion forge.Conclusion) error {
 		return s.bot.Writer().FinishCheck(t.Context(), id, check, forge.CheckResult{Conclusion: conclusion, Outcome: "assay:done"}, text("Done"))
@@ -110,9 +110,9 @@ func TestPipelinesThatAStatusWouldTurnGreen(t *testing.T) {
 	} {
 		mr := strings.ReplaceAll(`{"iid":1,"state":"opened","sha":"HEAD","source_project_id":1,"target_project_id":1,"head_pipeline":{"id":5,"project_id":1,`+pipeline+`}}`, "HEAD", head)
 		c := canned(t, map[string]string{
-			"P/merge_requests/1": mr, "P/repository/commits/" + head + "/merge_requests": "[" + mr + "]", "P/repository/commits/" + head + "/statuses": "[]",
+			"P/merge_requests/1": mr, "P/repository/commits/" + head + "/statuses": "[]",
 		})
-		is(t, pipeline, errOf(c.Writer().StartCheck(t.Context(), forge.Check{Commit: head, Name: "Assay"})), want)
+		is(t, pipeline, errOf(c.Writer().StartCheck(t.Context(), forge.Check{Commit: head, Name: "Assay", Number: 1})), want)
 	}
 }
 
@@ -123,4 +123,12 @@ func TestOnlyJobsHaveLogs(t *testing.T) {
 	runs := must(s.bot.CheckRuns(t.Context(), s.mr.Head()))
 	equal(t, "logs", []bool{runs[0].HasLog, runs[1].HasLog}, []bool{false, true})
 	equal(t, "the log", must(s.bot.JobLog(t.Context(), runs[1].ID)), "ERROR: no")
+}
+
+func TestAProtectedBranchCostsOnlyTheStatus(t *testing.T) {
+	s := newScene(t, gitlabtest.Proposal{})
+	s.Project.Protect(s.mr.Branch)
+	is(t, "a developer's", errOf(s.check(t)), errProtected)
+	s.bot = must(New(optionsFor(s.Server, s.ReadOnlyToken)))
+	is(t, "with a token that cannot comment either", errOf(s.check(t)), forge.ErrForbidden)
 }

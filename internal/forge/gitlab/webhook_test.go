@@ -55,6 +55,7 @@ func TestChanges(t *testing.T) {
 		if action != "" {
 			want.Kind, want.Number, want.Sender, want.Head = forge.Changed, mr.Number, forge.User{Login: "dev", Person: true}, mr.Head()
 			want.Fork, want.Action, want.Label = true, action, label
+			want.HeadLater = action == forge.Pushed || action == forge.Labelled
 		}
 		equal(t, got.Name, got, want)
 	}

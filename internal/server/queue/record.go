@@ -30,6 +30,7 @@ type record struct {
 	Fork       bool            `json:"fork,omitzero"`
 	Label      string          `json:"label,omitzero"`
 	Comment    forge.CommentID `json:"comment,omitzero"`
+	HeadLater  bool            `json:"head_later,omitzero"`
 	ReplyTo    forge.CommentID `json:"reply_to,omitzero"`
 	Body       string          `json:"body,omitzero"`
 	At         time.Time       `json:"at,omitzero"`
@@ -60,7 +61,7 @@ func encode(d Delivery) (string, error) {
 	text, err := json.Marshal(record{
 		Version: recordVersion, Forge: d.Forge, ID: d.ID, Member: d.Member,
 		Kind: e.Kind, Name: e.Name, Action: e.Action, Repo: e.Repo, Number: e.Number,
-		Sender: user(e.Sender), Privileged: e.Privileged,
+		Sender: user(e.Sender), Privileged: e.Privileged, HeadLater: e.HeadLater,
 		Head: e.Head, Base: e.Base, Source: branch(e.Source), Fork: e.Fork, Label: e.Label,
 		Comment: e.Comment, ReplyTo: e.ReplyTo, Body: e.Body, At: e.At, On: place(e.On),
 	})
@@ -77,7 +78,7 @@ func decode(text string) (Delivery, error) {
 	}
 	return Delivery{Forge: r.Forge, ID: r.ID, Member: r.Member, Event: forge.Event{
 		Kind: r.Kind, Name: r.Name, Action: r.Action, Repo: r.Repo, Number: r.Number,
-		Sender: forge.User(r.Sender), Privileged: r.Privileged,
+		Sender: forge.User(r.Sender), Privileged: r.Privileged, HeadLater: r.HeadLater,
 		Head: r.Head, Base: r.Base, Source: forge.Branch(r.Source), Fork: r.Fork, Label: r.Label,
 		Comment: r.Comment, ReplyTo: r.ReplyTo, Body: r.Body, At: r.At, On: forge.Place(r.On),
 	}}, nil

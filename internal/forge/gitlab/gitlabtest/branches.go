@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"assay/internal/git/gittest"
@@ -70,7 +71,7 @@ func (s *Server) listPushes(c *call) answer {
 func (s *Server) getBranch(c *call) answer {
 	name := c.PathValue("branch")
 	if tip := c.project.Tip(name); tip != "" {
-		return answer{body: object{"name": name, "commit": object{"id": tip}, "can_push": c.project.mayPush(c.user, name)}}
+		return answer{body: object{"name": name, "commit": object{"id": tip}, "protected": slices.Contains(c.project.protected, name), "can_push": c.project.mayPush(c.user, name)}}
 	}
 	return notFound("Branch")
 }

@@ -282,16 +282,6 @@ func (s *Server) listMerges(c *call) answer {
 	return page(c, sorted(c, found), (*MergeRequest).json)
 }
 
-func (s *Server) listMergesWith(c *call) answer {
-	commit := c.project.resolve(c.PathValue("sha"))
-	if commit == "" {
-		return notFound("Commit")
-	}
-	return page(c, filter(s.merges, func(m *MergeRequest) bool {
-		return slices.ContainsFunc(m.versions, func(v version) bool { return v.head == commit })
-	}), (*MergeRequest).json)
-}
-
 const maxTitle = 255
 
 var longTitle = refuse(http.StatusBadRequest, object{"title": []string{"is too long (maximum is 255 characters)"}})

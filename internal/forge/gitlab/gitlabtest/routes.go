@@ -27,6 +27,7 @@ type route struct {
 const (
 	inProject = " /projects/{id}"
 	inMerge   = inProject + "/merge_requests/{iid}"
+	graphQL   = "POST /graphql"
 )
 
 func (s *Server) newRoutes() http.Handler {
@@ -70,11 +71,11 @@ func (s *Server) newRoutes() http.Handler {
 
 		{"GET" + inProject + "/repository/branches/{branch}", s.getBranch, anonymous, ""},
 		{"GET" + inProject + "/repository/files/{path}", s.getFile, anonymous, "ref"},
-		{"GET" + inProject + "/repository/commits/{sha}/merge_requests", s.listMergesWith, anonymous, ""},
 		{"POST" + inProject + "/repository/commits", s.createCommit, accounts, ""},
 	} {
 		mux.Handle(strings.Replace(r.pattern, " ", " "+apiPrefix, 1), s.handle(r))
 	}
+	mux.Handle("POST "+subPath+"/api/graphql", s.handle(route{pattern: graphQL, handler: s.queryLabels}))
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if path, _, isGit := strings.Cut(r.URL.Path, ".git/"); isGit && strings.HasPrefix(path, subPath+"/") {
 			s.serveGit(w, r, strings.TrimPrefix(path, subPath+"/"))
@@ -99,7 +100,7 @@ func (s *Server) dispatch(c *call, route route, token string) answer {
 		return unauthorised
 	case c.job != (c.Header.Get("Job-Token") != ""), c.job && route.open&jobs == 0:
 		return unauthorised
-	case c.readOnly && c.Method != http.MethodGet:
+	case c.readOnly && c.Method != http.MethodGet && route.pattern != graphQL:
 		return answer{http.StatusForbidden, object{
 			"error": "insufficient_scope", "scope": "api",
 			"error_description": "The request requires higher privileges than provided by the access token.",

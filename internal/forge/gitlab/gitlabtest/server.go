@@ -56,6 +56,8 @@ type Server struct {
 	issues    []*Issue
 	pipelines []*Pipeline
 	actions   []QuickAction
+	// renamed dates each label that has been given its name since it was made.
+	renamed map[string]time.Time
 
 	requests []Request
 	hook     func(Request)
@@ -65,7 +67,7 @@ type Server struct {
 // New starts a public project whose first commit holds files. It stops when the test ends.
 func New(t testing.TB, files gittest.Files) *Server {
 	t.Helper()
-	s := &Server{t: t, lastID: 1000, tokens: map[string]credential{}}
+	s := &Server{t: t, lastID: 1000, tokens: map[string]credential{}, renamed: map[string]time.Time{}}
 	s.Project = s.Neighbour(Repo, Public, files)
 	s.Bot = s.BotUser("project_1001_bot_5f2c", Developer)
 	s.ReadOnlyToken = s.issue("glpat-", credential{user: s.Bot, readOnly: true})
