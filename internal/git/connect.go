@@ -82,7 +82,7 @@ func (o RemoteOptions) explain(err error) error {
 	exit.stderr = o.scrub(exit.stderr)
 	switch {
 	case accessRefused.MatchString(exit.stderr):
-		return fmt.Errorf("%s refused access, or does not exist; the token needs the permission `contents: read` on it: %w", o.URL, exit)
+		return fmt.Errorf("%s refused access, or does not exist; the token needs the right to read its code (on GitHub, `contents: read`): %w", o.URL, exit)
 	case redirected.MatchString(exit.stderr):
 		return fmt.Errorf("%s redirects, and no redirect is followed; use the repository's present address: %w", o.URL, exit)
 	case objectRefused.MatchString(exit.stderr):

@@ -44,7 +44,7 @@ func (r *pullRequestRun) readOnly(ctx context.Context, refusal error) (Result, e
 	r.decision = trust.Decision{Outcome: trust.Review, Reason: "this run's token is read-only", Warnings: r.Host.Gate.Warnings(r.facts)}
 	if r.Event.Fork && !r.Event.Privileged {
 		refusal = nil
-		r.decision.Reason = fmt.Sprintf("a fork's run has the rules alone; a maintainer starts the model's review by commenting `/review %s`", r.facts.Head)
+		r.decision.Reason = "a fork's run has the rules alone; a maintainer starts the model's review by " + r.Host.Gate.HowToVouch(r.facts)
 	}
 	if err := r.recordDecision(); err != nil {
 		return Result{}, err

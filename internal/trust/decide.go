@@ -95,7 +95,7 @@ func decide(p Policy, f Facts) Decision {
 		return reply(f.Malformed, "`/help` lists the commands and their arguments.")
 	}
 	if f.Trigger == Commanded && !strings.HasPrefix(f.Head, f.Command.Commit) {
-		return reply("the commit that you named is not this pull request's head", vouchRemedy(f))
+		return reply("the commit that you named is not this pull request's head", vouchRemedy(p, f))
 	}
 	if f.Accepting && (f.standing(f.Command) != covers || f.Command.Commit != f.Head || !f.Acceptable) {
 		return reply("a claim is accepted only by someone with write permission who names it and the head's full id, for at most 20 claims",
@@ -111,7 +111,7 @@ func decide(p Policy, f Facts) Decision {
 		return Decision{Outcome: Review, Reason: "checking warrants costs nothing", Grant: granting(Check, Summary)}
 	// The verdict on another diff must not stand. A stranger's change to a side branch had a check of its own.
 	case automatic && f.Skipped != "" && f.Retargeted && !f.Quiet && !p.NeedsVouch(f):
-		return refuse(f, "its target branch has changed since the last review, and "+f.Skipped, vouchRemedy(f))
+		return refuse(f, "its target branch has changed since the last review, and "+f.Skipped, vouchRemedy(p, f))
 	case automatic && f.Skipped != "":
 		return Decision{Reason: f.Skipped}
 	// Only a published review records a head, which is what stops a stranger from buying another.
@@ -152,7 +152,7 @@ func decideSpending(p Policy, f Facts, automatic bool) Decision {
 	distrust := distrustOf(p, f)
 	if automatic && f.repeats(distrust == "") {
 		if !f.Earlier.Complete {
-			return refuse(f, "this commit's review was incomplete, and only a maintainer can ask for another", vouchRemedy(f))
+			return refuse(f, "this commit's review was incomplete, and only a maintainer can ask for another", vouchRemedy(p, f))
 		}
 		return Decision{Reason: "this commit has been reviewed already"}
 	}
@@ -229,11 +229,11 @@ func admit(p Policy, f Facts, distrust string, vouched bool) Decision {
 	case !f.SameRepo && p.Fork != CommentOnly && p.Fork != Full:
 		return refuse(f, "this repository does not review pull requests from forks", "A maintainer can push the change to a branch of this repository.")
 	case !trusted && f.Trigger == Commanded && f.standing(f.Command) == unproven:
-		return reply("the forge's timestamps do not show that this head came before your command", vouchRemedy(f))
+		return reply("the forge's timestamps do not show that this head came before your command", vouchRemedy(p, f))
 	case !trusted && p.Untrusted != CommentOnly && f.Trigger == Commanded:
-		return reply("only someone with write permission can vouch for this pull request", vouchRemedy(f))
+		return reply("only someone with write permission can vouch for this pull request", vouchRemedy(p, f))
 	case !trusted && p.Untrusted != CommentOnly:
-		return refuse(f, distrust+labelRemark[f.standing(f.Label)], vouchRemedy(f))
+		return refuse(f, distrust+labelRemark[f.standing(f.Label)], vouchRemedy(p, f))
 	case !trusted:
 		return Decision{Outcome: Review, Reason: "comment-only, because " + distrust, Grant: grantFor(CommentOnly, false)}
 	case !f.SameRepo && p.Fork != Full:
@@ -251,11 +251,11 @@ var labelRemark = map[standing]string{
 	unproven:       ", and the approval label is not known to have come after this commit",
 }
 
-func vouchRemedy(f Facts) string {
-	if f.Other != "" {
+func vouchRemedy(p Policy, f Facts) string {
+	if f.Other != "" && !p.Vouching.replacesComments(f) {
 		return fmt.Sprintf("A maintainer who has read this commit can name it, as in `/%s %s`.", f.Other, f.Head)
 	}
-	return fmt.Sprintf("A maintainer who has read this commit can start its review by commenting `/review %s`.", f.Head)
+	return "A maintainer who has read this commit can start its review by " + p.HowToVouch(f) + "."
 }
 
 func granting(capabilities ...Capability) Grant { return Grant{capabilities: capabilities} }

@@ -266,3 +266,21 @@ func TestNothingThatStrangersDoBuysACallOrAPass(t *testing.T) {
 		}
 	}
 }
+
+func TestARemedyNamesAWayToVouchThatWorks(t *testing.T) {
+	for _, test := range []struct {
+		vouching Vouching
+		sameRepo bool
+		want     string
+	}{
+		{Vouching{}, false, "by commenting `/review " + head},
+		{Vouching{By: "naming"}, true, "by naming `" + head},
+		{Vouching{By: "naming", ForksOnly: true}, false, "by naming `" + head},
+		{Vouching{By: "naming", ForksOnly: true}, true, "by commenting `/review " + head},
+	} {
+		f := Facts{Trigger: Automatic, Head: head, EventHead: head, Open: true, SameRepo: test.sameRepo, Author: stranger, Requester: stranger}
+		if got := Decide(Policy{Fork: Full, Vouching: test.vouching}, f).Remedy; !strings.Contains(got, test.want) {
+			t.Errorf("%+v: got %q", test, got)
+		}
+	}
+}

@@ -9,7 +9,7 @@ func decideDismissal(p Policy, f Facts) Decision {
 	case !f.Requester.maintains():
 		return reply("only someone with write permission can dismiss a finding", "A maintainer can comment `/dismiss ID`.")
 	case !f.Earlier.Reviewed:
-		return reply("no review of this commit is on record, and a dismissal does not start one", vouchRemedy(f))
+		return reply("no review of this commit is on record, and a dismissal does not start one", vouchRemedy(p, f))
 	case !f.Dismissable:
 		return reply("`/dismiss` takes only the ids of a model's open findings, as the summary shows them",
 			"A rule's finding is waived in `.assay.toml` on the default branch, and a broken claim is accepted with `/accept-claim ID SHA`.")

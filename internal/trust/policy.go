@@ -20,6 +20,25 @@ type Policy struct {
 	// ApproveLabels vouch for a head, and OverrideLabels pass its check.
 	ApproveLabels, OverrideLabels []string
 	Caps                          Caps
+	Vouching                      Vouching
+}
+
+// Vouching is how a maintainer starts a review where a comment would not. It decides nothing.
+type Vouching struct {
+	// By is a deed, which the head's id completes. If it is empty, comments are heard.
+	By string
+	// ForksOnly is set where they are heard on a branch of the repository itself.
+	ForksOnly bool
+}
+
+func (v Vouching) replacesComments(f Facts) bool { return v.By != "" && !(v.ForksOnly && f.SameRepo) }
+
+// HowToVouch follows "by" in advice to a maintainer.
+func (p Policy) HowToVouch(f Facts) string {
+	if p.Vouching.replacesComments(f) {
+		return p.Vouching.By + " `" + f.Head + "`"
+	}
+	return "commenting `/review " + f.Head + "`"
 }
 
 // Action is how much a pull request gets.
