@@ -66,9 +66,6 @@ func (j Job) handle(ctx context.Context) (run.Result, error) {
 	if result.Decision.Reason != "" {
 		j.Log.Info("decided", "event", event.Name, "requester", event.Sender.Login, "reason", result.Decision.Reason)
 	}
-	if j.CI.Vouch != "" && (result.Decision.Remedy != "" || j.CI.NoBot != nil) {
-		j.Log.Info(j.CI.Vouch)
-	}
 	return result, err
 }
 

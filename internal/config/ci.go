@@ -32,10 +32,8 @@ type CI struct {
 	// CodeQualityFile is set where the forge shows that report.
 	CodeQualityFile string
 
-	// NoBot and Vouch are set by [CI.LoadHost]. NoBot says what to set in a job that has no token that can publish.
+	// NoBot is set by [CI.LoadHost], and says what to set in a job that has no token that can publish.
 	NoBot error
-	// Vouch says what to do where a maintainer's comment cannot start a review.
-	Vouch string
 
 	pipelineJob string
 }
@@ -47,11 +45,13 @@ func LoadCI(env Env) (CI, error) {
 	if errors.Is(err, ErrNoTarget) && env["GITLAB_CI"] == "true" {
 		return loadPipeline(env)
 	}
-	if env["GITEA_ACTIONS"] == "true" || env["FORGEJO_ACTIONS"] == "true" {
+	if env.inGiteaJob() {
 		ci.Forge = OnGitea
 	}
 	return ci, err
 }
+
+func (e Env) inGiteaJob() bool { return e["GITEA_ACTIONS"] == "true" || e["FORGEJO_ACTIONS"] == "true" }
 
 // loadWorkflow reads GitHub's variables, which Gitea's and Forgejo's runners set too.
 func loadWorkflow(env Env) (CI, error) {

@@ -2,7 +2,9 @@ package config
 
 import (
 	"errors"
-	"maps"
+	"slices"
+
+	"assay/internal/trust"
 )
 
 // runnerKind is the CI of a forge where a job's own token cannot publish a review.
@@ -11,8 +13,9 @@ type runnerKind struct {
 	address, token string
 	// tokenReads is set when that token serves for a review that writes nothing.
 	tokenReads bool
-	// needsBot says what to set, and vouch how a maintainer starts a stranger's review.
-	needsBot, vouch string
+	// needsBot says what to set.
+	needsBot string
+	vouching trust.Vouching
 }
 
 var runnerKinds = map[ForgeName]runnerKind{
@@ -20,33 +23,29 @@ var runnerKinds = map[ForgeName]runnerKind{
 		address: "GITHUB_SERVER_URL", token: "GITHUB_TOKEN", tokenReads: true,
 		needsBot: "not set, or the same as GITHUB_TOKEN; the job's own token cannot look up permissions, so set this to a bot's token. " +
 			"A comment on a fork's pull request starts a job with no secrets; add the approval label instead",
-		vouch: "a comment on a fork's pull request starts a job with no secrets, so vouch with the approval label, or run the workflow by hand",
+		vouching: trust.Vouching{By: "applying the approval label afresh, or by running the workflow by hand for the commit", ForksOnly: true},
 	},
 	OnGitLab: {
 		address: "CI_SERVER_URL", token: "CI_JOB_TOKEN",
 		needsBot: "not set, or the same as CI_JOB_TOKEN, which cannot post; set this to a bot's access token with the scope api. " +
 			"A protected variable does not reach an unprotected branch's merge request",
-		vouch: "a comment starts no pipeline, so to vouch, run one on the default branch that sets " + namedNumber + " and " + namedCommit,
+		vouching: trust.Vouching{By: "running a pipeline for the default branch that sets `" + namedNumber + "` to this merge request's number and `" + namedCommit + "` to"},
 	},
 }
 
 // LoadHost is [LoadCIHost] for a run on the job's forge.
 func (ci *CI) LoadHost(file string, env Env, flags []Flag) (Host, error) {
-	runner, found := runnerKinds[ci.Forge]
-	if !found {
-		return LoadCIHost(file, env, flags)
-	}
-	// A Gitea runner puts its own address and token under GitHub's names.
-	rest := maps.Clone(env)
-	for _, a := range githubAliases {
-		delete(rest, a.variable)
-	}
-	host, err := LoadCIHost(file, rest, flags)
+	host, err := LoadCIHost(file, env, flags)
 	if err != nil {
 		return Host{}, err
 	}
+	runner, found := runnerKinds[ci.Forge]
+	if !found {
+		host.Model.KeyAdvice = " (a run that Dependabot starts gets only Dependabot's secrets)"
+		return host, nil
+	}
 	host = host.On(ci.Forge)
-	host.Secrets = append(host.Secrets, env.Secrets()...)
+	host.Gate.Vouching = runner.vouching
 	if ci.pipelineJob == host.Publishing.CheckName {
 		return Host{}, &Error{Where: "CI_JOB_NAME", Err: errors.New("this job has the name of the verdict's status, so one would replace the other; rename the job")}
 	}
@@ -73,8 +72,11 @@ func (ci *CI) bindTokens(h *Host, runner runnerKind, env Env) error {
 
 	if jobToken != "" {
 		h.Secrets = append(h.Secrets, jobToken)
+		if slices.ContainsFunc(h.MCP.Servers, func(server MCPServer) bool { return server.Token == jobToken }) {
+			return h.blame("mcp_servers", errOwnCredential)
+		}
 	}
-	if ci.Vouch = runner.vouch; instance.Token != "" && instance.Token != jobToken {
+	if instance.Token != "" && instance.Token != jobToken {
 		return nil
 	}
 	ci.NoBot, instance.Token = &Error{Where: k.variable("token"), Err: errors.New(runner.needsBot)}, ""

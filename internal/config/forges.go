@@ -110,20 +110,36 @@ type account struct {
 
 type accounts []account
 
+// parseAccounts keeps whole an entry whose prefix is no forge's, and which so matches nobody.
 func parseAccounts(text string) (list accounts, _ error) {
 	for _, entry := range parseList(strings.ReplaceAll(text, "@", "")) {
-		prefix, name, qualified := strings.Cut(entry, ":")
-		if !qualified {
-			list = append(list, account{name: entry})
-			continue
-		}
+		prefix, name, _ := strings.Cut(entry, ":")
 		forge := ForgeName(strings.Replace(strings.ToLower(prefix), "forgejo", string(OnGitea), 1))
 		if !slices.Contains(forgeNames, forge) || name == "" {
-			return nil, fmt.Errorf("%.60q is neither a name nor a forge and a name, such as gitlab:octo, with no space; the forges are %v", entry, forgeNames)
+			forge, name = "", entry
 		}
 		list = append(list, account{forge, name})
 	}
 	return list, nil
+}
+
+func (h *Host) warnOfUnknownForges() {
+	for _, a := range slices.Concat(h.authors, h.siblings) {
+		if strings.Contains(a.name, ":") {
+			h.Warnings = append(h.Warnings, fmt.Sprintf("an entry in allowed_authors or sibling_repos has a colon, and so matches nothing "+
+				"unless it is a forge and a name with no space, such as gitlab:octo; the forges are %v", forgeNames))
+			return
+		}
+	}
+}
+
+// placedOn gives each bare name to one forge.
+func (list accounts) placedOn(forge ForgeName) accounts {
+	list = slices.Clone(list)
+	for i := range list {
+		list[i].forge = cmp.Or(list[i].forge, forge)
+	}
+	return list
 }
 
 func (list accounts) on(forge ForgeName) (names []string) {

@@ -120,11 +120,13 @@ func loadHost(file string, env Env, flags []Flag, at entry) (Host, error) {
 	fileURL, fileKey := host.values["model_url"], host.values["model_key"]
 	vs, inFile := variables{env, env.theirs()}, maps.Clone(host.values)
 	host.readAliases(env, instanceAliases)
-	// A runner's word about its GitHub outranks PR-Agent's variables. A terminal's may be about another server.
-	if inCI {
+	switch {
+	case env.inGiteaJob(): // Its runner puts Gitea's address and token under GitHub's names.
+		host.readTheirSettings(vs.theirs)
+	case inCI: // A runner's word about its GitHub outranks PR-Agent's variables. A terminal's may be about another server.
 		host.readTheirSettings(vs.theirs)
 		host.readAliases(env, githubAliases)
-	} else {
+	default:
 		host.readAliases(env, githubAliases)
 		host.readTheirSettings(vs.theirs)
 	}
@@ -162,6 +164,7 @@ func loadHost(file string, env Env, flags []Flag, at entry) (Host, error) {
 	}
 	host.completeServer(env)
 	host.completeInstances(vs, inFile)
+	host.warnOfUnknownForges()
 	if err := errors.Join(host.completeForge(), host.completeLedger(), host.completeWarrants(env, inCI), host.completeMCP(env, inCI && env.Cora())); err != nil {
 		return Host{}, err
 	}
@@ -243,6 +246,14 @@ func (h *Host) readAliases(env Env, aliases []alias) {
 			h.values[a.key] = value{text, a.variable}
 		}
 	}
+}
+
+func (e Env) without(aliases []alias) Env {
+	rest := maps.Clone(e)
+	for _, a := range aliases {
+		delete(rest, a.variable)
+	}
+	return rest
 }
 
 // blame attributes an error to the place where a setting was given.

@@ -77,6 +77,12 @@ var instanceAliases = ofInstances(func(k instanceKind) (aliases []alias) {
 	return aliases
 })
 
+// otherToolsTokens lists the secrets that only such a variable as GITLAB_TOKEN holds.
+func (e Env) otherToolsTokens() []string {
+	rest := e.without(instanceAliases).Secrets()
+	return slices.DeleteFunc(e.Secrets(), func(secret string) bool { return slices.Contains(rest, secret) })
+}
+
 var theirInstanceKeys = ofInstances(func(k instanceKind) []alias {
 	return []alias{
 		{k.theirKey("url"), k.key("url")},

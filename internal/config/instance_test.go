@@ -74,8 +74,56 @@ func TestEverySpellingOfAForgesCredentialIsASecret(t *testing.T) {
 			t.Errorf("%s is not masked: %v", name, err)
 		}
 		e["ASSAY_MCP_TOOLS"], e["ASSAY_MCP_SERVERS"] = "a", `[{"name": "a", "url": "http://localhost:1", "token_env": "`+name+`"}]`
-		_, err := LoadHost("", e, nil)
+		if _, err := LoadHost("", e, nil); strings.Contains(name, "ASSAY_") || strings.Contains(name, "__") {
+			wantError(t, err, "names a credential of the forge")
+		}
+	}
+}
+
+func TestAnMCPServerMayHaveTheTokenOfAForgeThatTheRunIsNotOn(t *testing.T) {
+	lending := func(name, variables string) Env {
+		e := env("HOME=/nowhere ASSAY_WEBHOOK_SECRET=hush ASSAY_ALLOWED_OWNERS=a GITHUB_TOKEN=hub ASSAY_MCP_TOOLS=a " + variables)
+		e["ASSAY_MCP_SERVERS"] = `[{"name": "a", "url": "http://localhost:1", "token_env": "` + name + `"}]`
+		return e
+	}
+	for prefix, forge := range map[string]ForgeName{"GITLAB": OnGitLab, "GITEA": OnGitea, "FORGEJO": OnGitea} {
+		for _, load := range []func(string, Env, []Flag) (Host, error){LoadHost, LoadCIHost, LoadServerHost} {
+			h, err := load("", lending(prefix+"_TOKEN", prefix+"_URL=https://a.test "+prefix+"_TOKEN=lent"), nil)
+			if err != nil || h.MCP.Servers[0].Token != "lent" || reached(h, OnGitHub) != "https://github.com<hub>" {
+				t.Fatalf("%s: %v, %+v", prefix, err, h.MCP)
+			}
+			if got := reached(h, forge); !strings.Contains(got, "names a credential of the forge") {
+				t.Errorf("a run on %s reaches %s", forge, got)
+			}
+		}
+		_, err := LoadHost("", lending(prefix+"_TOKEN", prefix+"_TOKEN=hub"), nil)
 		wantError(t, err, "names a credential of the forge")
+	}
+	ci := CI{Forge: OnGitLab}
+	_, err := ci.LoadHost("", lending("CI_JOB_TOKEN", "CI_JOB_TOKEN=job CI_SERVER_URL=https://a.test"), nil)
+	wantError(t, err, "names a credential of the forge")
+}
+
+func TestAGiteaJobsTokenIsNeverGitHubs(t *testing.T) {
+	for _, runner := range []string{"GITEA_ACTIONS=true", "FORGEJO_ACTIONS=true"} {
+		job := runner + " GITHUB_SERVER_URL=https://a.test GITHUB_API_URL=https://a.test/api/v1 GITHUB_TOKEN=job GH_TOKEN=job"
+		for more, want := range map[string]string{
+			"": "https://github.com<>", " ASSAY_GITHUB_URL=https://b.test": "https://b.test<>", " ASSAY_GITHUB_TOKEN=own": "https://github.com<own>",
+		} {
+			if h := mustHost(t, "", job+more); reached(h, OnGitHub) != want || h.GitHub.API.Host == "a.test" || !slices.Contains(h.Secrets, "job") {
+				t.Errorf("%s reaches %s and %s", job+more, reached(h, OnGitHub), h.GitHub.API)
+			}
+		}
+	}
+}
+
+func TestBesideGitHubABareNameIsGitHubs(t *testing.T) {
+	host, err := LoadServerHost("", env("HOME=/nowhere GITHUB_TOKEN=t GITLAB_URL=https://b.test GITLAB_TOKEN=t ASSAY_WEBHOOK_SECRET=hush "+
+		"ASSAY_GITLAB_WEBHOOK_SECRET=other ASSAY_ALLOWED_OWNERS=*,gitlab:top ASSAY_ALLOWED_AUTHORS=kit ASSAY_SIBLING_REPOS=a/lib"), nil)
+	for forge, want := range map[ForgeName]string{OnGitHub: "[kit] [a/lib] [*]", OnGitLab: "[] [] [top]"} {
+		if h := host.On(forge); err != nil || fmt.Sprint(h.Gate.Logins, h.Context.Siblings, h.Server.Owners) != want {
+			t.Errorf("on %s: %v %v %v, %v", forge, h.Gate.Logins, h.Context.Siblings, h.Server.Owners, err)
+		}
 	}
 }
 
@@ -111,26 +159,31 @@ func TestWhichForgesAreServed(t *testing.T) {
 	const (
 		gitea  = " GITEA_URL=https://a.test GITEA_TOKEN=t"
 		gitlab = " GITLAB_URL=https://b.test GITLAB_TOKEN=t"
+		apart  = " ASSAY_GITLAB_WEBHOOK_SECRET=other"
 		both   = gitlab + " GITHUB_TOKEN=t ASSAY_ALLOWED_OWNERS=github:a,GitLab:b"
 	)
 	for more, want := range map[string]string{
 		gitea: "[gitea] []",
 		"GITLAB__PERSONAL_ACCESS_TOKEN=t GITLAB__SHARED_SECRET=s ASSAY_WEBHOOK_SECRET=": "[gitlab] []",
-		both + " ASSAY_GITLAB_WEBHOOK_SECRET=other":                                     "[github gitlab] []",
-		gitea + gitlab + " ASSAY_ALLOWED_OWNERS=*":                                      "[gitea gitlab] [gitea and gitlab share a webhook secret",
-		"GITHUB_TOKEN=t GITLAB_TOKEN=stray":                                             "[github] [gitlab is not served: GITLAB_URL: not set",
-		"GITHUB_TOKEN=t GITEA_URL=stray":                                                "[github] [gitea is not served: GITEA_URL: want an address",
+		both + apart: "[github gitlab] []",
+		gitea + gitlab + apart + " ASSAY_ALLOWED_OWNERS=*":                         "[gitea gitlab] []",
+		"GITHUB_TOKEN=t GITLAB_TOKEN=stray":                                        "[github] [gitlab is not served",
+		"GITHUB_TOKEN=t GITEA_URL=stray GITEA_TOKEN=t":                             "[github] [gitea is not served",
+		"GITHUB_TOKEN=t ASSAY_ALLOWED_OWNERS=* ASSAY_ALLOWED_AUTHORS=kit" + gitlab: "[github] [gitlab is not served, as allowed_owners",
+		"GITHUB_TOKEN=t ASSAY_ALLOWED_OWNERS=a,gitlab:b GITLAB_TOKEN=t":            "[github] [gitlab is not served: GITLAB_URL: not set",
+		"GITHUB_TOKEN=t ASSAY_SIBLING_REPOS=https://a.test/a/lib":                  "[github] [an entry in allowed_authors or sibling_repos has a colon",
 
 		"":                         "ASSAY_APP_ID: not set",
 		"GITLAB_TOKEN=t":           "GITLAB_URL: not set",
 		"GITEA_URL=https://a.test": "GITEA_TOKEN: not set",
-		"GITHUB_TOKEN=t GITEA_URL=a.test GITEA_TOKEN=t":                     "GITEA_URL: want an address",
-		both + " ASSAY_WEBHOOK_SECRET= ASSAY_GITLAB_WEBHOOK_SECRET=gitlabs": "ASSAY_WEBHOOK_SECRET: not set",
-		gitea + gitlab:                        "ASSAY_ALLOWED_OWNERS: this server has several forges",
-		both + " ASSAY_ALLOWED_AUTHORS=kit":   "ASSAY_ALLOWED_AUTHORS: this server has several forges",
-		both + " ASSAY_SIBLING_REPOS=a/lib":   "ASSAY_SIBLING_REPOS: this server has several forges",
-		both + gitea:                          "ASSAY_ALLOWED_OWNERS: it names nobody on gitea",
-		both + " ASSAY_ALLOWED_AUTHORS=lab:a": `ASSAY_ALLOWED_AUTHORS: "lab:a" is neither`,
+		"GITHUB_TOKEN=t GITEA_URL=a.test GITEA_TOKEN=t ASSAY_ALLOWED_OWNERS=a,gitea:b": "GITEA_URL: want an address",
+		both + " ASSAY_WEBHOOK_SECRET= ASSAY_GITLAB_WEBHOOK_SECRET=gitlabs":            "ASSAY_WEBHOOK_SECRET: not set",
+		both:                   "ASSAY_GITLAB_WEBHOOK_SECRET: github and gitlab share a webhook secret",
+		gitea + gitlab + apart: "ASSAY_ALLOWED_OWNERS: this server has several forges",
+		gitea + gitlab + apart + " ASSAY_ALLOWED_OWNERS=* ASSAY_ALLOWED_AUTHORS=kit": "ASSAY_ALLOWED_AUTHORS: this server has several forges",
+		gitea + gitlab + apart + " ASSAY_ALLOWED_OWNERS=* ASSAY_SIBLING_REPOS=a/lib": "ASSAY_SIBLING_REPOS: this server has several forges",
+		gitea + gitlab + apart + " ASSAY_ALLOWED_OWNERS=gitlab:b":                    "ASSAY_ALLOWED_OWNERS: it names nobody on gitea",
+		gitea + " ASSAY_ALLOWED_OWNERS=lab:a":                                        `ASSAY_ALLOWED_OWNERS: "lab:a" is no account's name`,
 	} {
 		e := env("HOME=/nowhere ASSAY_WEBHOOK_SECRET=hush ASSAY_ALLOWED_OWNERS=a " + more)
 		if strings.Contains(more+" ", "ASSAY_WEBHOOK_SECRET= ") {

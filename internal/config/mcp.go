@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -118,7 +119,8 @@ func (h *Host) completeMCP(env Env, forCora bool) error {
 	if forCora {
 		tools = slices.Concat(coraTools, tools)
 	}
-	others := append(slices.DeleteFunc(slices.Clone(h.Secrets), func(s string) bool { return s == h.values["mcp_token"].text }),
+	lendable := append(env.otherToolsTokens(), h.values["mcp_token"].text)
+	others := append(slices.DeleteFunc(slices.Clone(h.Secrets), func(s string) bool { return slices.Contains(lendable, s) }),
 		h.Model.Key, h.GitHub.Token, h.GitHub.AppToken, h.GitHub.AppKey, h.StateKey)
 
 	if err := h.addMCPServer(MCPServer{Name: "mcp_url", Token: h.mainMCPToken(), Required: true, Tools: tools}, h.values["mcp_url"].text); err != nil {
@@ -164,11 +166,19 @@ func (h *Host) mainMCPToken() string {
 // reservedPrefixes begin the variables of Assay itself, the forge, its runner and the models.
 var reservedPrefixes = []string{variablePrefix, "INPUT_", "GITHUB_", "GH_", "ACTIONS_", "OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "CORA_GH_", coraKey}
 
+var errOwnCredential = errors.New("token_env names a credential of the forge, the model or Assay; give the server a token of its own, under another name")
+
+// namedToken lets a server have the token of a forge that is not GitHub, and then stops any run on that forge.
 func (h *Host) namedToken(env Env, name string, others []string) (string, error) {
 	token := env[name]
 	if slices.ContainsFunc(reservedPrefixes, func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(name), prefix) }) ||
 		token != "" && slices.Contains(others, token) {
-		return "", errors.New("token_env names a credential of the forge, the model or Assay; give the server a token of its own, under another name")
+		return "", errOwnCredential
+	}
+	for _, k := range instanceKinds {
+		if i := k.place(h); token != "" && token == i.Token {
+			i.fault = cmp.Or(i.fault, h.blame("mcp_servers", errOwnCredential))
+		}
 	}
 	// A fork's run has no secrets, and must still run the rules.
 	if name != "" && token == "" {

@@ -23,6 +23,8 @@ type Model struct {
 	Key  string
 	// MissingKey names the variable to set, when the server needs a key and has none.
 	MissingKey string
+	// KeyAdvice follows that name, where a runner may have withheld the key.
+	KeyAdvice string
 
 	Timeout         time.Duration
 	Retries         int

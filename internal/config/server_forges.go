@@ -15,7 +15,8 @@ func (h Host) WebhookSecret() string {
 	return h.Server.WebhookSecret
 }
 
-// chooseForges serves each forge that has an address and a credential.
+// chooseForges serves each forge that has an address and a credential. Beside GitHub, another's
+// variables may be meant for other tools, so allowed_owners must also ask for it by name.
 func (h *Host) chooseForges() error {
 	g := &h.GitHub
 	switch {
@@ -28,12 +29,15 @@ func (h *Host) chooseForges() error {
 	}
 	if g.RequireToken() == nil {
 		h.Server.Forges = []ForgeName{OnGitHub}
+		h.authors, h.owners, h.siblings = h.authors.placedOn(OnGitHub), h.owners.placedOn(OnGitHub), h.siblings.placedOn(OnGitHub)
 	}
 
 	var halfSet error
 	for _, k := range instanceKinds {
 		hasURL, hasToken := h.given(k.key("url")), h.given(k.key("token"))
 		switch err := h.On(k.name).RequireToken(); {
+		case (hasURL || hasToken) && slices.Contains(h.Server.Forges, OnGitHub) && len(h.owners.on(k.name)) == 0:
+			h.Warnings = append(h.Warnings, fmt.Sprintf("%s is not served, as allowed_owners has no entry such as %[1]s:octo-org", k.name))
 		case err == nil:
 			h.Server.Forges = append(h.Server.Forges, k.name)
 		case hasURL && hasToken:
@@ -50,7 +54,7 @@ func (h *Host) chooseForges() error {
 	return nil
 }
 
-// checkServed refuses a forge whose deliveries could not be proved, or would all be turned away.
+// checkServed refuses a forge whose deliveries could not be proved, could be forged by another, or would all be turned away.
 func (h *Host) checkServed() error {
 	provedBy := map[string]ForgeName{}
 	for _, forge := range h.Server.Forges {
@@ -63,8 +67,8 @@ func (h *Host) checkServed() error {
 		case len(on.Server.Owners) == 0:
 			return h.blame("allowed_owners", fmt.Errorf("it names nobody on %s; add an entry such as %[1]s:octo-org, or take that forge's credential away", forge))
 		case provedBy[secret] != "":
-			h.Warnings = append(h.Warnings, fmt.Sprintf("%s and %s share a webhook secret, so either could forge the other's deliveries; set %s",
-				provedBy[secret], forge, variableOf(string(forge)+"_webhook_secret")))
+			return h.blame(string(forge)+"_webhook_secret", fmt.Errorf(
+				"%s and %s share a webhook secret, so either could forge the other's deliveries; give this forge its own", provedBy[secret], forge))
 		default:
 			provedBy[secret] = forge
 		}

@@ -151,7 +151,7 @@ func (r Runner) job(s snapshot, settings config.Settings) command.Job {
 	case m.Name == "":
 		job.RulesOnly, job.NoModel = true, "set ASSAY_MODEL to add one"
 	case m.MissingKey != "" && !r.DryRun:
-		job.NoModel = "the model has no key; set " + m.MissingKey + " (a run that Dependabot starts gets only Dependabot's secrets)"
+		job.NoModel = "the model has no key; set " + m.MissingKey + m.KeyAdvice
 	default:
 		job.Model = r.ModelClient(settings).Using(r.watch(routes(m, m.Names()...)))
 	}

@@ -60,7 +60,7 @@ func TestADeliveryCountsOnlyOnItsOwnForgesRoute(t *testing.T) {
 		{gitea + " ASSAY_GITEA_WEBHOOK_SECRET=own", "/webhooks/gitea", "own", 200, "asks for nothing"},
 		{gitea + " ASSAY_GITEA_WEBHOOK_SECRET=own", "/webhooks/gitea", "shared", 401, "signature is wrong"},
 		{gitea + " ASSAY_GITLAB_WEBHOOK_SECRET=other", "/webhooks/gitea", "other", 401, "signature is wrong"},
-		{gitea + " GITHUB_TOKEN=t ASSAY_ALLOWED_OWNERS=github:octo,gitea:other", "/webhooks/gitea", "shared", 403, "allowed_owners"},
+		{gitea + " GITHUB_TOKEN=t ASSAY_ALLOWED_OWNERS=octo,gitea:other ASSAY_GITEA_WEBHOOK_SECRET=own", "/webhooks/gitea", "own", 403, "allowed_owners"},
 		{gitea + " GITHUB_TOKEN=t", "/webhooks/github", "shared", 401, "point its webhook at /webhooks/gitea"},
 		{gitea, "/webhooks/github", "shared", 404, "not set up for github"},
 		{gitea, "/webhook", "shared", 404, "not set up for gitlab"},
