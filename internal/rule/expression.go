@@ -1,17 +1,35 @@
 package rule
 
 import (
+	"fmt"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rhysd/actionlint"
+	"go.yaml.in/yaml/v4"
 )
 
 // maxExpressionBytes is GitHub's limit. It also bounds the parser's recursion.
 const maxExpressionBytes = 21_000
 
 var dottedName = regexp.MustCompile(`[a-z_][\w-]*(?:\.[\w*-]+)+`)
+
+// indexed matches ['name'], which is the same as .name.
+var indexed = regexp.MustCompile(`\s*\[\s*'([\w-]+)'\s*\]`)
+
+var errLongExpression = fmt.Errorf("an expression is over %d bytes; shorten it", maxExpressionBytes)
+
+// hasLongExpression looks for one that is too long to parse, and so could hide what it reads.
+func hasLongExpression(n *yaml.Node) bool {
+	for expression := range expressions(n.Value) {
+		if len(expression) > maxExpressionBytes {
+			return true
+		}
+	}
+	return slices.ContainsFunc(n.Content, hasLongExpression)
+}
 
 // expressions yields each ${{ }} in text, braces included.
 func expressions(text string) iter.Seq[string] {
@@ -64,7 +82,7 @@ func sources(expression string) []string {
 	if node := parseExpression(expression); node != nil {
 		return appendSources(nil, node, "")
 	}
-	return dottedName.FindAllString(strings.ToLower(expression), -1)
+	return dottedName.FindAllString(indexed.ReplaceAllString(strings.ToLower(expression), ".$1"), -1)
 }
 
 // appendSources adds node's sources, each followed by the properties taken from it.

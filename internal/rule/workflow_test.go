@@ -32,6 +32,7 @@ func TestScriptInjection(t *testing.T) {
 		"format('}} {0}', github.head_ref)":         true,
 		"github.head_ref || 'main'":                 true,
 		"github.head_ref ?? not valid":              true,
+		"github['head_ref'] ?? not valid":           true,
 		"github.event.pull_request.number":          false,
 		"toJSON(github.event.pull_request.number)":  false,
 		"github.head_ref == 'main'":                 false,
@@ -167,6 +168,7 @@ func TestAWorkflowThatCannotBeCheckedIsAFailure(t *testing.T) {
 		"themselves":     added(ci, "jobs: &j {<<: *j}"),
 		"depth":          added(ci, strings.Repeat("[", 100_000)),
 		"larger than":    added(ci, strings.Repeat("#", maxWorkflowBytes+1)),
+		"an expression":  added(ci, "a: ${{ github['head_ref'] || '"+strings.Repeat("é", maxExpressionBytes/2)+"' }}"),
 		"was not read":   {Path: ci, Kind: diff.Added, Content: diff.Binary},
 	} {
 		if got := run(t, of(file), nil).Failures; len(got) != 1 || !strings.Contains(got[0], cause) || !strings.Contains(got[0], ci) {

@@ -39,6 +39,9 @@ func parseYAML(text string) (root *yaml.Node, err error) {
 	if room := maxExpandedBytes; !fits(&document, &room, map[*yaml.Node]bool{}) {
 		return nil, errExpands
 	}
+	if hasLongExpression(&document) {
+		return nil, errLongExpression
+	}
 	if len(document.Content) == 0 {
 		return nil, nil
 	}
