@@ -114,7 +114,7 @@ func malformed(err error) error { return fmt.Errorf("this is not a plan: %.200s"
 
 func measure(data []byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
-	for depth, values := 0, 0; ; values++ {
+	for depth, values := 0, 1; ; values++ {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
 			return nil

@@ -98,9 +98,9 @@ func (r *Repo) entryOf(read fileRead, t Transcript) (warrant.Entry, bool) {
 
 func (r *Repo) readsOf(t Transcript) (reads []fileRead, err error) {
 	lines := bufio.NewScanner(t.Content)
-	lines.Buffer(nil, maxRecordBytes)
+	lines.Buffer(nil, maxRecordBytes+len("\r\n"))
 	records, broken := 0, 0
-	for lines.Scan() {
+	for lines.Scan() && len(lines.Bytes()) <= maxRecordBytes {
 		if strings.TrimSpace(lines.Text()) == "" {
 			continue
 		}
@@ -117,7 +117,7 @@ func (r *Repo) readsOf(t Transcript) (reads []fileRead, err error) {
 		}
 	}
 	switch {
-	case errors.Is(lines.Err(), bufio.ErrTooLong):
+	case errors.Is(lines.Err(), bufio.ErrTooLong) || len(lines.Bytes()) > maxRecordBytes:
 		return nil, fmt.Errorf("a line is over the limit of %d MiB", maxRecordBytes>>20)
 	case records == 0 && broken > 0:
 		return nil, errors.New("no line is JSON; a transcript has one record a line")
