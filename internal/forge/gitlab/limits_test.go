@@ -25,7 +25,7 @@ func listing(t *testing.T, ending string, entries int) *Client {
 			if left > pageSize {
 				w.Header().Set("X-Next-Page", fmt.Sprint(page+1))
 			}
-			fmt.Fprintf(w, `[%s{"id": 1, "iid": 1}]`, strings.Repeat(`{"id": 1, "iid": 1},`, min(left, pageSize)-1))
+			fmt.Fprintf(w, `[%s{"iid": 1}]`, strings.Repeat(`{"iid": 1},`, min(left, pageSize)-1))
 		default:
 			fmt.Fprint(w, "[]")
 		}

@@ -1,0 +1,32 @@
+package mcp
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+func TestToolsPastTheLimitsAreLeftOutWithANote(t *testing.T) {
+	const frame = `{"title":"%s","type":"object"}`
+	server := sdk.NewServer(&sdk.Implementation{Name: "a"}, nil)
+	var allowed []string
+	for i := range maxTools + 2 {
+		size := maxSchemaBytes
+		if i == 0 {
+			size++
+		}
+		allowed = append(allowed, fmt.Sprintf("t%02d", i))
+		schema := fmt.Sprintf(frame, strings.Repeat("a", size-len(frame)+len("%s")))
+		server.AddTool(&sdk.Tool{Name: allowed[i], InputSchema: json.RawMessage(schema)}, nil)
+	}
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil)
+	session, _ := connect(t, listen(t, "a", handler.ServeHTTP, allowed...))
+	notes := session.Notes()
+	if len(session.Tools()) != maxTools || len(notes) != 2 || !strings.Contains(notes[0], "8 KiB") || !strings.Contains(notes[1], "already 32") {
+		t.Errorf("offered %d tools, with the notes %q", len(session.Tools()), notes)
+	}
+}
