@@ -34,14 +34,7 @@ func FuzzSettings(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	load := func(name, content string) (Settings, error) {
-		repo, err := LoadRepo(oneFile{name, content}, "main")
-		if err != nil {
-			return Settings{}, err
-		}
-		return Combine(host, repo)
-	}
-	plain, _ := load("", "")
+	plain, _ := settingsFrom(host, "", "")
 
 	f.Fuzz(func(t *testing.T, content string) {
 		wantWithinHost := func(s Settings) {
@@ -56,24 +49,37 @@ func FuzzSettings(f *testing.F) {
 			}
 		}
 		for _, name := range []string{RepoFile, PRAgentFile} {
-			s, err := load(name, content)
+			s, err := settingsFrom(host, name, content)
 			if err != nil {
 				wantError(t, err, name)
 				continue
 			}
 			wantWithinHost(s)
-			if utf8.ValidString(content) && !strings.ContainsAny(content, "\r\ufeff") {
-				if windows, err := load(name, "\ufeff"+strings.ReplaceAll(content, "\n", "\r\n")); err != nil || !reflect.DeepEqual(windows.Effective(), s.Effective()) {
-					t.Fatalf("%q, as Windows saves it, gives %+v, %v", content, windows.Overrides(), err)
-				}
-			}
-			if name == PRAgentFile {
-				migrated, _, err := Migrate(content)
-				own, unread := load(RepoFile, migrated)
-				if err != nil || unread != nil || !reflect.DeepEqual(own.Commands, s.Commands) {
-					t.Fatalf("%q is migrated to %q (%v, %v):\n got %+v\nwant %+v", content, migrated, err, unread, own.Commands, s.Commands)
-				}
-			}
+			wantSameRewritten(t, host, name, content, s)
 		}
 	})
+}
+
+func settingsFrom(host Host, name, content string) (Settings, error) {
+	repo, err := LoadRepo(oneFile{name, content}, "main")
+	if err != nil {
+		return Settings{}, err
+	}
+	return Combine(host, repo)
+}
+
+func wantSameRewritten(t *testing.T, host Host, name, content string, s Settings) {
+	t.Helper()
+	if utf8.ValidString(content) && !strings.ContainsAny(content, "\r\ufeff") {
+		if windows, err := settingsFrom(host, name, "\ufeff"+strings.ReplaceAll(content, "\n", "\r\n")); err != nil || !reflect.DeepEqual(windows.Effective(), s.Effective()) {
+			t.Fatalf("%q, as Windows saves it, gives %+v, %v", content, windows.Overrides(), err)
+		}
+	}
+	if name == PRAgentFile {
+		migrated, _, err := Migrate(content)
+		own, unread := settingsFrom(host, RepoFile, migrated)
+		if err != nil || unread != nil || !reflect.DeepEqual(own.Commands, s.Commands) {
+			t.Fatalf("%q is migrated to %q (%v, %v):\n got %+v\nwant %+v", content, migrated, err, unread, own.Commands, s.Commands)
+		}
+	}
 }

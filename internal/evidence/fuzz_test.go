@@ -25,7 +25,7 @@ func FuzzAnswer(f *testing.F) {
 	f.Fuzz(func(t *testing.T, answer, signed string) {
 		var lines []string
 		for _, line := range diff.SplitLines(diff.Clean(signed)) {
-			if line == "" || !strings.Contains("+- ", line[:1]) {
+			if line == "" || !strings.ContainsAny(line[:1], "+- ") {
 				line = "+" + line
 			}
 			lines = append(lines, line)

@@ -42,12 +42,17 @@ func FuzzOutput(f *testing.F) {
 			t.Fatalf("listed %v, rest %v", listed, rest)
 		}
 
-		if a == "" || b == "" || strings.Contains(a+b, "\x00") || len(a+b) > maxPathBytes {
-			return
-		}
-		list, err := parseRaw(fmt.Sprintf(":100644 100644 1 2 R90\x00%s\x00%s\x00:100644 000000 3 0 D\x00%[1]s\x00", a, b))
-		if err != nil || len(list) != 2 || list[0].OldPath != a || list[0].Path != b || list[1].Path != a {
-			t.Fatalf("the names %q and %q give %+v, %v", a, b, list, err)
-		}
+		wantNamesKept(t, a, b)
 	})
+}
+
+func wantNamesKept(t *testing.T, a, b string) {
+	t.Helper()
+	if a == "" || b == "" || strings.Contains(a+b, "\x00") || len(a+b) > maxPathBytes {
+		return
+	}
+	list, err := parseRaw(fmt.Sprintf(":100644 100644 1 2 R90\x00%s\x00%s\x00:100644 000000 3 0 D\x00%[1]s\x00", a, b))
+	if err != nil || len(list) != 2 || list[0].OldPath != a || list[0].Path != b || list[1].Path != a {
+		t.Fatalf("the names %q and %q give %+v, %v", a, b, list, err)
+	}
 }

@@ -55,21 +55,26 @@ func FuzzComment(f *testing.F) {
 				t.Fatalf("%q is a command", wrapped)
 			}
 		}
-		for _, respelt := range []string{"\r\n" + body, " \n" + body} {
-			if again := readAll(respelt); !reflect.DeepEqual(again, got) {
-				t.Fatalf("%q gives %+v, but %q gives %+v", body, got, respelt, again)
-			}
-		}
-		// A browser sends CRLF, and a script LF.
-		if !strings.Contains(body, "\r") {
-			again := readAll(strings.ReplaceAll(body, "\n", "\r\n"))
-			again.order.Text = strings.ReplaceAll(again.order.Text, "\r\n", "\n")
-			for i, a := range again.order.Arguments {
-				again.order.Arguments[i] = Argument{strings.ReplaceAll(a.Key, "\r\n", "\n"), strings.ReplaceAll(a.Value, "\r\n", "\n")}
-			}
-			if !reflect.DeepEqual(again, got) {
-				t.Fatalf("%q gives %+v, but with CRLF %+v", body, got, again)
-			}
-		}
+		wantSameHoweverSent(t, body, got)
 	})
+}
+
+func wantSameHoweverSent(t *testing.T, body string, got reading) {
+	t.Helper()
+	for _, respelt := range []string{"\r\n" + body, " \n" + body} {
+		if again := readAll(respelt); !reflect.DeepEqual(again, got) {
+			t.Fatalf("%q gives %+v, but %q gives %+v", body, got, respelt, again)
+		}
+	}
+	// A browser sends CRLF, and a script LF.
+	if !strings.Contains(body, "\r") {
+		again := readAll(strings.ReplaceAll(body, "\n", "\r\n"))
+		again.order.Text = strings.ReplaceAll(again.order.Text, "\r\n", "\n")
+		for i, a := range again.order.Arguments {
+			again.order.Arguments[i] = Argument{strings.ReplaceAll(a.Key, "\r\n", "\n"), strings.ReplaceAll(a.Value, "\r\n", "\n")}
+		}
+		if !reflect.DeepEqual(again, got) {
+			t.Fatalf("%q gives %+v, but with CRLF %+v", body, got, again)
+		}
+	}
 }

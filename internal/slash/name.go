@@ -35,7 +35,8 @@ var (
 
 // Lookup finds the name that a word stands for.
 func Lookup(word string) Name {
-	name := Name(strings.ReplaceAll(strings.ToLower(word), "-", "_"))
+	// Going through upper case makes ſ an s, as the other commands' patterns do.
+	name := Name(strings.ReplaceAll(strings.ToLower(strings.ToUpper(word)), "-", "_"))
 	return cmp.Or(aliases[name], name)
 }
 
