@@ -12,7 +12,7 @@ import (
 	"assay/internal/forge/gitea/giteatest"
 )
 
-// binary is the program under test.
+// binary is the program under test. It is built afresh, unless CI_PROGRAM gives its absolute path.
 var binary string
 
 func TestMain(m *testing.M) {
@@ -29,10 +29,12 @@ func buildAndRun(m *testing.M) int {
 		return 1
 	}
 	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "assay")
-	if output, err := exec.CommandContext(context.Background(), "go", "build", "-o", binary, "assay/cmd/assay").CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "build: %v\n%s", err, output)
-		return 1
+	if binary = os.Getenv("CI_PROGRAM"); binary == "" {
+		binary = filepath.Join(dir, "assay")
+		if output, err := exec.CommandContext(context.Background(), "go", "build", "-o", binary, "assay/cmd/assay").CombinedOutput(); err != nil {
+			fmt.Fprintf(os.Stderr, "build: %v\n%s", err, output)
+			return 1
+		}
 	}
 	defer giteatest.Stop()
 	return m.Run()
