@@ -96,8 +96,19 @@ func (r *Repo) entryOf(read fileRead, t Transcript) (warrant.Entry, bool) {
 	return warrant.Entry{URI: absolute, Selector: read.selector, Hash: hash, Version: r.Head, Scope: warrant.External}, err == nil
 }
 
+// fullReads fills each buffer. A scanner searches its whole line again after every read, so a
+// decoder's small reads would make a long line take quadratic time.
+type fullReads struct{ io.Reader }
+
+func (r fullReads) Read(p []byte) (n int, err error) {
+	for more := 0; n < len(p) && err == nil; n += more {
+		more, err = r.Reader.Read(p[n:])
+	}
+	return n, err
+}
+
 func (r *Repo) readsOf(t Transcript) (reads []fileRead, err error) {
-	lines := bufio.NewScanner(t.Content)
+	lines := bufio.NewScanner(fullReads{t.Content})
 	lines.Buffer(nil, maxRecordBytes+len("\r\n"))
 	records, broken := 0, 0
 	for lines.Scan() && len(lines.Bytes()) <= maxRecordBytes {
