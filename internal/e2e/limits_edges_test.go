@@ -8,10 +8,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"assay/internal/forge/github/githubtest"
 	"assay/internal/git/gittest"
 	"assay/internal/model/modeltest"
+	"assay/internal/server/store/storetest"
 )
 
 var edges = slices.Concat(changeEdges, ruleEdges, settingsEdges, modelEdges, checkerEdges, fileEdges, forgeEdges)
@@ -104,9 +106,16 @@ var ruleEdges = []edge{
 	{"One expression in a workflow", func(x *trial, n int) outcome {
 		return x.reviewOf(gittest.Files{workflowPath: workflowStart + "      - run: echo " + filledTo("${{ github['event']['issue']['title'] …}}", " ", n) + "\n"})
 	}, outcome{1, "injection"}, unfinished("an expression is over"), cheap},
-	{"Files that a rule parses", func(x *trial, n int) outcome {
-		return x.change(crowd(n, "", ".py", "a = (1\n"), crowd(n, "", ".py", "a = ((1\n")).review()
+	{"Files that a rule parses, counting each side", func(x *trial, n int) outcome {
+		return x.change(crowd(n, "", ".py", "a = 1\n"), crowd(n, "", ".py", "a = b(1)\n")).review()
 	}, accepted, withNote("it parses at most"), cheap},
+	{"Source that a rule parses", func(x *trial, n int) outcome {
+		const before = "a = 1\n"
+		return x.change(gittest.Files{"a.py": before}, gittest.Files{"a.py": filledTo("a = (1\n#…\n", " ", n-len(before))}).review()
+	}, outcome{1, "broken-syntax"}, withNote("it parses at most"), costly},
+	{"Removed names that are followed", func(x *trial, n int) outcome {
+		return x.change(gittest.Files{"a.py": numbered(n, "def gone_#(): pass\n", "")}, gittest.Files{"a.py": "\n"}).review()
+	}, accepted, withNote("it follows at most"), cheap},
 	{"Values that look like credentials", func(x *trial, n int) outcome {
 		var text strings.Builder
 		for i := range n {
@@ -189,9 +198,9 @@ var modelEdges = []edge{
 	{"Skills in one path", func(x *trial, n int) outcome {
 		return x.skills(crowd(n, "", "/SKILL.md", skill))
 	}, accepted, withNote("skills"), cheap},
-	{"Files and folders in one skills path", func(x *trial, n int) outcome {
+	{"Files and folders in one skills path, itself included", func(x *trial, n int) outcome {
 		files := gittest.Files{"SKILL.md": skill}
-		for i := range n - 1 {
+		for i := range n - 2 {
 			files[fmt.Sprint(i)] = ""
 		}
 		return x.skills(files)
@@ -211,6 +220,11 @@ var modelEdges = []edge{
 		reply.NoUsage = true
 		return x.answering(reply).reviewOf(smallChange)
 	}, withNote(`"minor"`), unfinished("the answer has over"), cheap},
+	{"Claims of a description that are tried", func(x *trial, n int) outcome {
+		claims := numbered(n, `{"quote": "Claim # is true.", "check": "path:d0/f#.txt", "expect": "pass"}`, ",")
+		x.answering(modeltest.Reply{Text: `{"summary": "Many.", "findings": [], "claims": [` + claims + `]}`})
+		return x.history(nil, imported("change", numbered(n, "Claim # is true.", "\n"), crowd(n, "", ".txt", "a\n"))).review()
+	}, accepted, withNote("only the first"), cheap},
 }
 
 const skill = "---\nname: a\ndescription: Care.\n---\nTake care.\n"
@@ -272,10 +286,6 @@ var checkerEdges = []edge{
 	{"A source file that is parsed", func(x *trial, n int) outcome {
 		return x.source(filledTo("const a = 1;\n…", " ", n))
 	}, accepted, unsealed("over a limit of the parser"), cheap},
-	{"Its syntax tree's nodes", func(x *trial, n int) outcome {
-		// An empty statement is two nodes, and a comment is one.
-		return x.source("const a = 1;" + strings.Repeat(";", (n-8)/2) + strings.Repeat("/**/", n%2))
-	}, accepted, unsealed("nodes"), costly},
 	{"Its syntax tree's depth", func(x *trial, n int) outcome {
 		return x.source("const a = 1;\n" + nested(n-2, ""))
 	}, accepted, unsealed("levels of nesting"), cheap},
@@ -320,10 +330,15 @@ var fileEdges = []edge{
 	}, accepted, wrongUsage("over the limit"), costly},
 	{"One line of a transcript", func(x *trial, n int) outcome {
 		return x.history(nil).run("warrant", "capture", "--transcript", x.file(filledTo(`{"type": "user"…}`, " ", n)+"\n{}\n"))
-	}, accepted, wrongUsage("over the limit"), costly},
+	}, accepted, wrongUsage("over the limit"), costlyAt},
 	{"The list for `--changed-paths`", func(x *trial, n int) outcome {
 		return x.history(nil).run("warrant", "revalidate", "--changed-paths", x.file(filledTo("a\n…", " ", n)))
 	}, accepted, wrongUsage("over the limit"), cheap},
+	{"Claims that `/accept-claim` names", func(x *trial, n int) outcome {
+		h := x.hub()
+		pr, _ := h.branchPR(h.maintainer)
+		return x.job(h, pr, pr.Comment(h.maintainer, "/accept-claim "+numbered(n, "c#", " ")+" "+pr.Head()), "action")
+	}, withNote("pass"), unfinished("for at most"), cheap},
 	{"A saved plan", func(x *trial, n int) outcome {
 		return x.plan(filledTo(`{"version": 0…}`, " ", n))
 	}, wrongUsage("not a plan of version"), wrongUsage("may have at most"), cheap},
@@ -365,6 +380,19 @@ var forgeEdges = []edge{
 	{"A webhook's body", delivery("github", "X-Hub-Signature-256: sha256="+noSignature), unsigned, tooLarge, cheap},
 	{"A webhook's body", delivery("gitea", "X-Gitea-Signature: "+noSignature), unsigned, tooLarge, cheap},
 	{"A webhook's body", delivery("gitlab", "Webhook-Id: 1\r\nWebhook-Timestamp: 1\r\nWebhook-Signature: v1,"+noSignature), unsigned, tooLarge, cheap},
+	{"Missed deliveries that one search asks for", func(x *trial, n int) outcome {
+		h := x.hub()
+		h.useApp(nil)
+		for range n {
+			h.Attempted(githubtest.NewDelivery(githubtest.Event{Name: "issue_comment", Payload: []byte("{}")}), 0, time.Now())
+		}
+		hooked := make(chan struct{})
+		h.Before(func(githubtest.Request) { <-hooked })
+		s := h.serve(storetest.SQLite(x))
+		x.confine(s.cmd)
+		close(hooked)
+		return outcome{says: fmt.Sprint(n-s.awaitLog("searched", 1).Asked, " left")}
+	}, withNote("0 left"), withNote("1 left"), costly},
 	{"A request's headers", func(x *trial, n int) outcome {
 		return x.request(filledTo("GET /healthz HTTP/1.1\r\nHost: assay\r\nX: …\r\n\r\n", "a", n))
 	}, outcome{status: http.StatusOK}, outcome{http.StatusRequestHeaderFieldsTooLarge, "Too Large"}, cheap},

@@ -206,6 +206,7 @@ func (x *trial) request(text string) outcome {
 	h := x.hub()
 	h.useApp(nil)
 	h.set("ASSAY_ALLOWED_OWNERS=octo,gitea:octo,gitlab:octo", "GITEA_URL="+h.URL, "GITEA_TOKEN=gitea-token-5Hq8", "GITLAB_URL="+h.URL, "GITLAB_TOKEN=gitlab-token-9Zr2")
+	h.set("ASSAY_GITEA_WEBHOOK_SECRET=gitea-secret-4Nc7Tw1Ry8Pz", "ASSAY_GITLAB_WEBHOOK_SECRET=gitlab-secret-6Jm3Vs5Bk2Qe")
 	s := h.serve(storetest.SQLite(x))
 	x.confine(s.cmd)
 	conn, err := new(net.Dialer).DialContext(x.Context(), "tcp", strings.TrimPrefix(s.URL, "http://"))

@@ -18,6 +18,10 @@ var innerEdges = []innerEdge{
 	{"A finding's checks", "evidence", "ChecksAreBounded EvidenceDropsOnlyWhatItContradicts", "MostEvidence MostCheckBytes mostRuns"},
 	{"Findings that get a second look", "command/refute", "FindingsAreBatchedAndBounded", "mostFindings"},
 	{"A patch", "patch", "Refusals", "MaxEdits MaxFiles MaxText maxDiff maxFileBytes"},
+	{"Either side of a suggestion", "command/improve", "EachSuggestionAppliesExactlyOrIsDropped", "../suggest.codeBytes"},
+	{"A description with Assay's section", "command/describe", "OnlyAssaysTextIsShortened", "../../forge.MaxBodyLength"},
+	{"Brackets and marks in one of its paragraphs", "safetext", "WholeKeepsTheAuthorsText", "maxOpeners"},
+	{"Files that are remembered for the next push", "command/followup", "ADismissalLeavesALargeReviewComplete", "mostRead"},
 	{"Arrows in a diagram", "safetext", "FlowchartIsBounded", "MaxArrows"},
 	{"Text that is posted", "safetext", "OversizeInputIsCutAndSaysSo", "maxInline maxProse maxCodeBlock"},
 
@@ -33,6 +37,9 @@ var innerEdges = []innerEdge{
 
 	{"A checker's `timeout_s`", "check", "ATimeoutHasADefaultAndACeiling", "MaxTimeout"},
 	{"A span, with `--enable-c2lite`", "check/text", "AFuzzySearchIsBounded", "maxFuzzyBytes"},
+	{"A search's memory for backtracking", "check/pyregex", "ASearchHasBoundedMemory", "maxBacktrack*8"},
+	{"A SQLite query", "check/data", "AQueryIsStoppedAtItsDeadline AQueryOnlyReads", "queryDeadline maxSQLiteBytes"},
+	{"Its syntax tree's nodes", "syntax", "TheLimitOnNodes", "maxNodes"},
 	{"Parsing one file", "syntax", "AHangingChildIsReplaced ConfinementDeniesFilesNetworkAndMemory", "MaxTime maxAllocated"},
 	{"Reading SQLite or Parquet", "check/data", "AParquetFileCannotTakeAllMemory AnEndlessFileIsStopped", "maxChildBytes maxSpoolBytes"},
 	{"A `shell:` command", "check/execute", "BadProgramsAreRefused", "maxCommandBytes"},
@@ -41,6 +48,7 @@ var innerEdges = []innerEdge{
 
 	{"One recheck", "warrant/recheck", "WhatIsNotReachedIsErrored ClaimsPastTheLimitShareOneEntry", "Sidecars Bytes Claims Time"},
 	{"Claims in a JSON report", "command/claims", "AReportListsWhatMattersMostOfTooManyClaims", "mostListed"},
+	{"A recheck's comment", "warrant/recheck", "WhatDoesNotFitIsWhatMattersLeast", "../../cli/warrantcmd.maxComment"},
 	{"Imports that a test's watch follows", "warrant/seal", "FollowingImportsStopsAndSaysSo", "maxImports"},
 	{"A checkout's events", "warrant/index", "TheLogSurvivesACrashAndStaysBounded", "maxLogBytes"},
 	{"An audit record", "audit", "EveryStringIsMaskedAndThenBounded AppendFailsUnlessTheRecordIsKept", "maxStringBytes maxLineBytes"},
@@ -48,7 +56,7 @@ var innerEdges = []innerEdge{
 	{"A pull request's address", "forge/all", "WhatIsNoAddressIsRefusedAndNotRepeated", "maxAddressBytes"},
 	{"One answer of a forge", "forge/rest", "ASuccessIsJSONUnlessItMayBeOtherwise EachAttemptHasATimeLimit", "maxResponseBytes requestTimeout"},
 	{"A forge's rate limit", "forge/github", "RateLimitsAreWaitedOut", "../rest.maxLimitRetries ../rest.maxLimitWait"},
-	{"A list on GitHub", "forge/github", "ALinkHeaderSaysOnlyThatThereIsMore", "maxPages*pageSize maxRecentPages*pageSize"},
+	{"A list on GitHub", "forge/github", "ALinkHeaderSaysOnlyThatThereIsMore OwnCommentsSince", "maxPages*pageSize maxRecentPages*pageSize"},
 	{"A job's log on GitHub", "forge/github", "WhereALogMayLie", "maxLogBytes"},
 	{"A list on GitLab", "forge/gitlab", "AListPastItsLimitIsAnError", "maxPages*pageSize maxRecentPages*pageSize"},
 	{"GitLab's merge requests that changed lately", "forge/gitlab", "AListPastItsLimitIsAnError", "maxRecentMergeRequests"},
@@ -58,6 +66,6 @@ var innerEdges = []innerEdge{
 	{"Bodies in flight", "server", "HugeBodiesShareABoundAndLeaveRoomForUsualOnes", "poolBytes usualBodyBytes poolBytes"},
 	{"Strangers' deliveries that wait", "server/queue", "StrangersHaveACapOnTheirBacklog", "mostStrangersInRepo mostStrangersOnPull"},
 	{"Findings in the history of a run", "server/history", "ARowIsMaskedAndBounded", "mostFindings proseBytes"},
-	{"Packs in the git cache", "git", "PacksAreBoundedInNumber", "maxPacksPerRepository"},
+	{"Packs in the git cache", "git", "PacksAreBoundedInNumber PacksOfAllRepositoriesAreBoundedInNumber", "maxPacksPerRepository maxPacks"},
 	{"Servers that share a cache's folder", "git", "OnlySoManyServersShareAFolder", "maxSlots"},
 }

@@ -176,11 +176,14 @@ func sourceOf(t *testing.T, folder string) (code, tests string) {
 	return code, tests
 }
 
-// constantIn works out a constant, or the default of a field of limits. It takes "a*b" and "../folder.a" too.
+// constantIn works out a constant, or the default of a field of limits. It takes "a*8" and "../folder.a" too.
 func constantIn(t *testing.T, folder, name string) int {
 	t.Helper()
 	if a, b, isProduct := strings.Cut(name, "*"); isProduct {
 		return constantIn(t, folder, a) * constantIn(t, folder, b)
+	}
+	if n, err := strconv.Atoi(name); err == nil {
+		return n
 	}
 	if dot := strings.LastIndex(name, "."); dot >= 0 {
 		folder, name = filepath.Join(folder, name[:dot]), name[dot+1:]

@@ -96,3 +96,13 @@ func TestOnlySoManyServersShareAFolder(t *testing.T) {
 	_, err := OpenCache(dir, 1<<20)
 	wantError(t, err, "a folder of its own")
 }
+
+func TestPacksOfAllRepositoriesAreBoundedInNumber(t *testing.T) {
+	cache := openCache(t, t.TempDir(), 1<<30)
+	for i := range maxPacks + 1 {
+		cache.add(&cachedPack{shelf: shelf(fmt.Sprint(i)), name: "pack-0", bytes: 1})
+	}
+	if _, keptOldest := cache.shelves["0"]; keptOldest || cache.order.Len() != maxPacks {
+		t.Errorf("kept %d packs, and the oldest: %t", cache.order.Len(), keptOldest)
+	}
+}
