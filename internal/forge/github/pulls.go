@@ -114,6 +114,9 @@ func (c *Client) levelOf(ctx context.Context, repo repository, login string) (st
 	if statusOf(err) == http.StatusNotFound {
 		return "none", nil
 	}
+	if isRefusal(err, http.StatusForbidden, "push access") { // A person's role is too low, whatever their token's scopes.
+		return "", service.Failed(rest.Task{Doing: lookUp.doing, Needs: "the token's account write permission on the repository"}, err, c.token)
+	}
 	if err == nil && !slices.Contains(levels, level.GetPermission()) {
 		err = fmt.Errorf("GitHub named the unknown level %.40q", level.GetPermission())
 	}

@@ -86,6 +86,8 @@ func TestPermissionComesFromTheRoleAndNotTheAssociation(t *testing.T) {
 func TestAPermissionThatCannotBeLookedUpIsUnknown(t *testing.T) {
 	w := newWorld(t)
 	odd := stub(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"permission":"owner"}`) })
+	reader := w.as(w.User("reader", githubtest.Read, "NONE").Token)
+	fails(t, errOf(reader.Permission(t.Context(), "maintainer")), forge.ErrForbidden, "grant the token's account write permission")
 	w.Fail(githubtest.Fault{Nth: 1})
 	for _, client := range []*Client{w.workflow(), odd} {
 		if permission, err := client.Permission(t.Context(), "maintainer"); permission != forge.UnknownPermission || err == nil {
