@@ -131,6 +131,24 @@ func (s suite) replies() {
 	s.isNeitherApprovedNorPending()
 }
 
+// locating holds whether a forge's events tell a comment's place or leave that to be looked up.
+func (s suite) locating() {
+	const path = "located.txt" // Some forges know a thread only by its line.
+	s.own.Push(Maintainer, map[string]string{path: "1\n2\n"})
+	event := func(id forge.CommentID) forge.Event {
+		return forge.Event{Kind: forge.Commented, Repo: s.repo, Number: s.own.Number(), Comment: id, Body: "Located"}
+	}
+	onDiff := event(s.own.CommentOnLine(Maintainer, path, 2, "Located"))
+	onDiff.On = forge.Place{Path: path, Commit: s.own.Shown().Head, Line: 2, EndLine: 2}
+	equal(s, "a place that is told", got(s.bot.Locate(s.ctx, onDiff))(s), onDiff)
+	if untold := got(s.bot.Locate(s.ctx, event(onDiff.Comment)))(s); untold.On != (forge.Place{}) {
+		equal(s, "a place that is looked up", untold, onDiff)
+	}
+	for _, elsewhere := range []forge.Event{event(s.own.Comment(Maintainer, "Located")), event(99_999_999)} {
+		equal(s, "a comment on no line", got(s.bot.Locate(s.ctx, elsewhere))(s), elsewhere)
+	}
+}
+
 func (s suite) threads() {
 	if !s.bot.Traits().Resolves {
 		s.fails("resolving", s.write.ResolveThreads(s.ctx, s.own.Number(), []forge.ThreadID{"1"}), errors.ErrUnsupported)

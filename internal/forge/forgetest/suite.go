@@ -44,6 +44,7 @@ func Run(t *testing.T, newWorld func(t *testing.T, files gittest.Files) World) {
 		{"reviews", suite.reviews},
 		{"a bad line", suite.badLine},
 		{"replies", suite.replies},
+		{"locating", suite.locating},
 		{"threads", suite.threads},
 		{"checks", suite.checks},
 		{"a check on a fork", suite.forkCheck},
