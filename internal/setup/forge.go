@@ -3,11 +3,10 @@ package setup
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
-	"strings"
 
 	"assay/internal/config"
+	"assay/internal/forge/all"
 )
 
 // Forge is a kind of CI. Forgejo is Gitea with a folder of its own.
@@ -24,11 +23,6 @@ const (
 // Forges lists them.
 var Forges = []Forge{GitHub, Gitea, Forgejo, GitLab}
 
-var publicSites = map[string]Forge{
-	"github.com": GitHub, "www.github.com": GitHub, "ssh.github.com": GitHub,
-	"gitlab.com": GitLab, "altssh.gitlab.com": GitLab, "gitea.com": Gitea, "codeberg.org": Forgejo,
-}
-
 // signs are what a repository on each forge tends to hold.
 var signs = map[Forge][]string{GitHub: {".github"}, Gitea: {".gitea"}, Forgejo: {".forgejo"}, GitLab: {gitlabFile, ".gitlab"}}
 
@@ -38,8 +32,13 @@ func chooseForge(tree workTree, request Request) (_ Forge, reason string, _ erro
 	}
 	var byRemote []Forge
 	for _, remote := range request.Remotes {
-		for _, forge := range forgesAt(remote, request.Host) {
-			if forge == Gitea && tree.has(".forgejo") {
+		address, err := all.ParseRepositoryAddress(remote)
+		if err != nil { // A remote may be a folder.
+			continue
+		}
+		for _, name := range address.Likely(request.Host) {
+			forge := Forge(name)
+			if forge == Gitea && (address.Server() == "codeberg.org" || tree.has(".forgejo")) {
 				forge = Forgejo // The host's settings do not tell the two apart.
 			}
 			byRemote = append(byRemote, forge)
@@ -61,37 +60,4 @@ func chooseForge(tree workTree, request Request) (_ Forge, reason string, _ erro
 		return byFiles[0], "the repository's files; if that is wrong, pass --forge", nil
 	}
 	return "", "", &config.Error{Where: "--forge", Err: fmt.Errorf("%w; name one of %v", fault, Forges)}
-}
-
-// forgesAt goes by the server's name, since SSH has its own port and no sub-path.
-func forgesAt(remote string, host config.Host) (named []Forge) {
-	if !strings.Contains(remote, "://") { // As in git@example.com:owner/name
-		server, path, isSSH := strings.Cut(remote, ":")
-		if !isSSH || strings.Contains(server, "/") {
-			return nil
-		}
-		remote = "ssh://" + server + "/" + path
-	}
-	address, err := url.Parse(remote)
-	if err != nil {
-		return nil
-	}
-	if forge, found := publicSites[strings.ToLower(address.Hostname())]; found {
-		return []Forge{forge}
-	}
-	var exact []Forge
-	for _, name := range []config.ForgeName{config.OnGitHub, config.OnGitea, config.OnGitLab} {
-		on := host.On(name)
-		if instance, err := on.Instance(); err != nil || instance.URL == nil || !strings.EqualFold(instance.URL.Hostname(), address.Hostname()) {
-			continue
-		}
-		named = append(named, Forge(name))
-		if _, err := on.Below(address); err == nil {
-			exact = append(exact, Forge(name))
-		}
-	}
-	if len(exact) > 0 {
-		return exact
-	}
-	return named
 }

@@ -114,6 +114,7 @@ func TestTheForgeComesFromTheFlagThenTheRemoteThenTheFolders(t *testing.T) {
 		{"", "https://me:pass@GitHub.com/a/b.git", lab, GitHub},
 		{"", "git@gitlab.com:a/b/c.git", hub, GitLab},
 		{"", "ssh://git@codeberg.org/a/b", nil, Forgejo},
+		{"", "git://github.com/a/b", lab, GitHub},
 		{"", "ssh://git@hub.test:2222/a/b", nil, GitHub},
 		{"", "https://code.test/tea/a/b", hub, Gitea},
 		{"", "https://code.test/tea/a/b", files{".forgejo/a": ""}, Forgejo},

@@ -26,7 +26,7 @@ func ParseRepositoryAddress(text string) (*RepositoryAddress, error) {
 	}
 	u, err := url.Parse(text)
 	if len(text) > maxAddressBytes || err != nil || strings.Trim(u.Hostname(), ".") == "" ||
-		!slices.Contains([]string{"https", "http", "ssh"}, u.Scheme) || !strings.Contains(strings.Trim(u.Path, "/"), "/") {
+		!slices.Contains([]string{"https", "http", "ssh", "git", "git+ssh"}, u.Scheme) || !strings.Contains(strings.Trim(u.Path, "/"), "/") {
 		return nil, errors.New("a repository's address looks like https://FORGE/OWNER/NAME or git@FORGE:OWNER/NAME.git")
 	}
 	u = &url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimSuffix(strings.TrimRight(u.Path, "/"), ".git")}
@@ -36,16 +36,47 @@ func ParseRepositoryAddress(text string) (*RepositoryAddress, error) {
 	return &RepositoryAddress{u}, nil
 }
 
-// Resolve is like [Address.Resolve]. An address for SSH is matched by its server's name alone.
+// Server is its name, in lower case.
+func (a *RepositoryAddress) Server() string { return strings.ToLower(a.url.Hostname()) }
+
+var publicSites = map[string]config.ForgeName{
+	"github.com": config.OnGitHub, "gitlab.com": config.OnGitLab, "altssh.gitlab.com": config.OnGitLab,
+	"gitea.com": config.OnGitea, "codeberg.org": config.OnGitea,
+}
+
+// Likely lists the kinds of forge that it may be on. That is a guess, and no token may follow it.
+func (a *RepositoryAddress) Likely(host config.Host) []config.ForgeName {
+	if name, found := publicSites[a.Server()]; found {
+		return []config.ForgeName{name}
+	}
+	if on, _, err := a.Resolve(host); err == nil {
+		return []config.ForgeName{on.Forge()}
+	}
+	return a.onSameServer(host)
+}
+
+func (a *RepositoryAddress) onSameServer(host config.Host) (names []config.ForgeName) {
+	for _, k := range Kinds {
+		if instance, err := host.On(k.Name).Instance(); err == nil && instance.URL != nil && strings.EqualFold(a.Server(), instance.URL.Hostname()) {
+			names = append(names, k.Name)
+		}
+	}
+	return names
+}
+
+// Resolve is like [Address.Resolve]. SSH has its own port and no sub-path, so there the server's name alone counts.
 func (a *RepositoryAddress) Resolve(host config.Host) (_ config.Host, repo string, _ error) {
+	if a.url.Scheme != "https" && a.url.Scheme != "http" {
+		if names := a.onSameServer(host); len(names) == 1 {
+			return host.On(names[0]), strings.TrimPrefix(a.url.Path, "/"), nil
+		} else if len(names) > 1 {
+			return config.Host{}, "", fmt.Errorf("the settings name several forges on %.100s, and only the address of the repository's page tells them apart", a.Server())
+		}
+	}
 	for _, k := range Kinds {
 		on := host.On(k.Name)
-		instance, err := on.Instance()
-		if err != nil {
+		if _, err := on.Instance(); err != nil {
 			continue
-		}
-		if a.url.Scheme == "ssh" && strings.EqualFold(a.url.Hostname(), instance.URL.Hostname()) {
-			return on, strings.TrimPrefix(a.url.Path, "/"), nil
 		}
 		if path, err := on.Below(a.url); err == nil {
 			return on, strings.TrimPrefix(path, "/"), nil
