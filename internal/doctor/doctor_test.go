@@ -110,7 +110,7 @@ func TestTheTokenIsOnlyReadWith(t *testing.T) {
 
 	expect(t, with(dir), "token", "note set GITHUB_TOKEN")
 	expect(t, with(checkout(t, "", nil), "GITHUB_TOKEN="+writer.Token), "token", "note no remote")
-	expect(t, with(checkout(t, "http://127.0.0.1:2/octo/demo", nil), "GITHUB_TOKEN="+writer.Token), "token", "note not a forge that the settings name")
+	expect(t, with(checkout(t, "http://127.0.0.1:2/octo/demo", nil), "GITHUB_TOKEN="+writer.Token), "token", "note If you trust that server with your token")
 	if requests := hub.Requests(); len(requests) > 0 {
 		t.Fatalf("asked %v", requests)
 	}
@@ -121,9 +121,20 @@ func TestTheTokenIsOnlyReadWith(t *testing.T) {
 		t.Error("the remote's password was shown")
 	}
 	expect(t, with(dir, "GITHUB_TOKEN="+hub.Actions.Token), "token", "ok github-actions[bot]", "ok", "ok", "note Only a write")
-	expect(t, with(dir, "GITHUB_TOKEN="+reader.Token), "token", "ok", "ok", "problem reader needs at least write")
+	expect(t, with(dir, "GITHUB_TOKEN="+reader.Token), "token", "ok", "ok", "problem Grant the token's account write permission")
 	expect(t, with(dir, "GITHUB_TOKEN=not-a-real-token"), "token", "problem")
 	expect(t, with(checkout(t, "git@127.0.0.1:octo/gone.git", nil), "GITHUB_TOKEN="+writer.Token), "token", "ok", "problem no such repository")
+	several := gittest.New(t)
+	several.Git("remote", "add", "backup", t.TempDir())
+	several.Git("remote", "add", "upstream", hub.URL+"/octo/demo")
+	expect(t, with(several.Dir, "GITHUB_TOKEN="+writer.Token), "token", "ok", "ok octo/demo", "ok", "ok", "note")
+	for _, path := range []string{"octo/demo/../../elsewhere", "../elsewhere", "octo/demo%2F..%2Felsewhere"} {
+		before := len(hub.Requests())
+		expect(t, with(checkout(t, "git@127.0.0.1:"+path, nil), "GITHUB_TOKEN="+writer.Token), "token", "problem")
+		if requests := hub.Requests()[before:]; len(requests) > 0 {
+			t.Errorf("%s chose a route: %v", path, requests)
+		}
+	}
 	for _, request := range hub.Requests() {
 		if request.Method != http.MethodGet {
 			t.Errorf("wrote: %s", request)
@@ -227,6 +238,24 @@ func TestWorkflows(t *testing.T) {
 			gittest.Files{".gitlab-ci.yml": "spec:\n  inputs: {}\n---\nAssay:\n  image: REGISTRY/assay@DIGEST\n  variables: {ASSAY_ENFORCE_GATE: 'false'}\nassay:\n  script: [assay action]\n"},
 			[]string{"problem :4 This job has the name", "problem :5 Assay's address", "problem :6 The gate", "note do not know GitLab's"},
 		},
+		"a header after a comment": {
+			gittest.Files{".gitlab-ci.yml": "# Ours\n---\nspec:\n  inputs: {}\n---\nAssay:\n  script: assay action\n"},
+			[]string{"problem :6 This job has the name", "note"},
+		},
+		"no header": {gittest.Files{".gitlab-ci.yml": "# See spec: below\n---\nAssay:\n  script: assay action\n"}, []string{"problem :3 This job has the name", "note"}},
+		"the gate, with a description": {
+			gittest.Files{".gitlab-ci.yml": "variables:\n  ASSAY_ENFORCE_GATE: {value: 'false', description: Why}\nreview:\n  script: assay action\n"},
+			[]string{"problem :2 The gate is off", "note"},
+		},
+		"the gate, in a script": {gittest.Files{hubs: opening + "      - run: ASSAY_ENFORCE_GATE='false' assay action\n"}, []string{"problem :5 The gate is off"}},
+		"a job that is not included": {
+			gittest.Files{".gitlab-ci.yml": "test: {script: make}\n", ".gitlab/assay.yml": "review: {script: assay action}\n"},
+			[]string{"problem assay.yml:0 Nothing includes", "note"},
+		},
+		"one that is": {
+			gittest.Files{".gitlab-ci.yml": "include: .gitlab/*.yml\n", ".gitlab/assay.yml": "review: {script: assay action}\n"},
+			[]string{"ok", "note"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			expect(t, examine(t, options(t, checkout(t, "", c.files))), "workflows", c.want...)
@@ -273,4 +302,9 @@ func TestARemoteNamesItsForgeAndNeverWhereATokenGoes(t *testing.T) {
 			t.Errorf("%q gave %q, want %q", remote, got, want)
 		}
 	}
+}
+
+func TestAnAddressForSSHPicksNoneOfTwoForgesOnOneServer(t *testing.T) {
+	dir := checkout(t, "git@127.0.0.1:octo/demo", nil)
+	expect(t, examine(t, options(t, dir, "GITHUB_TOKEN=a-token", "GITEA_URL=http://127.0.0.1:2")), "token", "note several forges")
 }

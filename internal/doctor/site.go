@@ -30,8 +30,8 @@ func OpenSite(ctx context.Context, dir string) (site Site, _ error) {
 		}
 	}
 	remotes, err := local.RemoteAddresses(ctx)
-	if len(remotes) > 0 {
-		site.Address, _ = all.ParseRepositoryAddress(remotes[0]) // A remote may be a folder.
+	for i := 0; i < len(remotes) && site.Address == nil; i++ {
+		site.Address, _ = all.ParseRepositoryAddress(remotes[i]) // A remote may be a folder.
 	}
 	return site, err
 }

@@ -30,7 +30,9 @@ func (v *visit) token(ctx context.Context) (findings []Finding) {
 	}
 	host, repo, err := address.Resolve(v.Runner.Host)
 	if err != nil {
-		f := note("Not checked, because "+err.Error()+".", "Set ASSAY_GITHUB_URL, GITEA_URL or GITLAB_URL to that forge's front page.")
+		// A clone's remote can be a stranger's choice.
+		f := note("Not checked, because "+err.Error()+".", "If you trust that server with your token, set ASSAY_GITHUB_URL, GITEA_URL or GITLAB_URL "+
+			"to its front page. Or name the repository with --repo ADDRESS.")
 		if v.Address != nil {
 			f.Status = Problem
 		}
@@ -71,9 +73,6 @@ func probe(ctx context.Context, reader forge.Reader, repo, needed string) []Find
 	if _, err := reader.Permission(ctx, "ghost"); err != nil {
 		f := refused(err, "Give the token's account more rights on the repository.")
 		f.Text = "It cannot read who may write, so maintainers would count as strangers: " + f.Text
-		if self.Person && errors.Is(err, forge.ErrForbidden) {
-			f.Fix += " The account " + self.Login + " needs at least write permission."
-		}
 		return append(findings, f)
 	}
 	findings = append(findings, ok("It can read other people's permissions."))

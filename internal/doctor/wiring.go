@@ -15,6 +15,8 @@ var (
 	assayCommand = regexp.MustCompile(`\bassay["']?\s+(?:action|publish)\b`)
 	// unfilled matches what `assay init` and the manual leave for their reader.
 	unfilled = regexp.MustCompile(`@(?:COMMIT|DIGEST)$|(?:^|/)(?:OWNER|REGISTRY|YOUR-GITEA)/`)
+	// gateOffInScript is the variable as a shell sets it.
+	gateOffInScript = regexp.MustCompile(`\b(?:` + strings.Join(config.VariablesOf("enforce_gate"), "|") + `)=["']?(?i:false)\b`)
 	// ownInputs tell a copy of the Action that has another name.
 	ownInputs = []string{"rules_only", "enforce_gate", "max_runs_per_hour", "max_tokens_per_pr", "warrants_only", "save_plan"}
 )
@@ -89,9 +91,26 @@ func (w workflow) wiring(checkNames []string) (findings []Finding) {
 			if gate := setting(s, "enforce_gate"); strings.EqualFold(gate.Text, "false") {
 				add(gate.Line, gateOff, "Remove this line, and list whom you trust in allowed_authors.")
 			}
+			if gateOffInScript.MatchString(s.Run.Text) {
+				add(s.Run.Line, gateOff, "Remove that variable from the script, and list whom you trust in allowed_authors.")
+			}
 		}
 	}
 	// Jobs share a workflow's variables.
 	slices.SortStableFunc(findings, func(a, b Finding) int { return a.Line - b.Line })
 	return slices.Compact(findings)
+}
+
+// notIncluded finds the step that `assay init` leaves to a person who has a pipeline of their own.
+func notIncluded(workflows []workflow) []Finding {
+	const pipeline, included = ".gitlab-ci.yml", ".gitlab/assay.yml"
+	at := func(path string) int {
+		return slices.IndexFunc(workflows, func(w workflow) bool { return w.path == path })
+	}
+	outer, inner := at(pipeline), at(included)
+	// Each of a pipeline's keys is read as a job.
+	if outer < 0 || inner < 0 || slices.ContainsFunc(workflows[outer].Jobs, func(j rule.Job) bool { return j.ID.Text == "include" }) {
+		return nil
+	}
+	return []Finding{problem("Nothing includes this file, so its job never runs.", "Add `include: [{ local: "+included+" }]` to "+pipeline+".").at(included, 0)}
 }

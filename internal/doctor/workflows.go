@@ -46,6 +46,7 @@ func (v *visit) workflows(ctx context.Context) []Finding {
 	for _, w := range read {
 		findings = append(findings, w.findings(names)...)
 	}
+	findings = append(findings, notIncluded(read)...)
 	if len(read) > 0 && !slices.ContainsFunc(findings, func(f Finding) bool { return f.Status == Problem }) {
 		findings = slices.Insert(findings, 0, ok(fmt.Sprintf("No dangerous wiring was found; files read: %d.", len(read))))
 	}

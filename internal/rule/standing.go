@@ -2,6 +2,7 @@ package rule
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -115,11 +116,15 @@ func (w *workflow) outline(root *yaml.Node) (outline []Job) {
 	return outline
 }
 
+var headerStart = regexp.MustCompile(`(?m)^\x{FEFF}?["']?spec["']? *:`)
+
 // pipelineJobs follows neither `include` nor `extends`.
 func pipelineJobs(source string) (jobs []Job, _ error) {
 	// A header of inputs is a document of its own. Blank lines in its place keep the numbering.
-	if header, rest, found := strings.Cut(source, "\n---"); found && strings.Contains(header, "spec:") {
-		source = strings.Repeat("\n", strings.Count(header, "\n")+1) + rest
+	if at := headerStart.FindStringIndex(source); at != nil {
+		if _, rest, found := strings.Cut(source[at[0]:], "\n---"); found {
+			source = strings.Repeat("\n", strings.Count(source[:len(source)-len(rest)], "\n")) + rest
+		}
 	}
 	root, err := parseYAML(source)
 	if root == nil {
@@ -162,6 +167,9 @@ func mapping(n *yaml.Node, key string) map[string]Value {
 	found := map[string]Value{}
 	for _, inner := range values(n, key) {
 		for name, value := range entries(inner) {
+			for _, long := range values(value, "value") { // GitLab's form for a variable with a description
+				value = long
+			}
 			if _, given := found[name]; !given && strings.TrimSpace(value.Value) != "" {
 				found[name] = Value{strings.TrimSpace(value.Value), value.Line}
 			}
