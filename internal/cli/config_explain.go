@@ -131,6 +131,8 @@ func (a *app) explainer(command *cobra.Command, opts explainOptions) (e explain.
 			e.Runner.Host, e.Repo = host, repo
 		} else if opts.address != nil {
 			return e, nil, &config.Error{Where: "--repo", Err: fmt.Errorf("%w; set ASSAY_GITHUB_URL, GITEA_URL or GITLAB_URL", err)}
+		} else if likely := address.Likely(e.Runner.Host); len(likely) == 1 {
+			e.Runner.Host = e.Runner.Host.On(likely[0]) // With no Repo, nothing is looked up.
 		} else {
 			notes = append(notes, "The answer is for GitHub, because "+err.Error()+".")
 		}
@@ -138,6 +140,16 @@ func (a *app) explainer(command *cobra.Command, opts explainOptions) (e explain.
 	repo, err := site.Settings()
 	if err == nil {
 		e.Settings, err = config.Combine(e.Runner.Host, repo)
+	}
+	// The file may be a link to a private one. The console's masker learns what the scanner finds.
+	scanner := secret.NewScanner(e.Runner.Masker)
+	if err != nil {
+		_, scanErr := scanner.Redact(command.Context(), err.Error())
+		return e, nil, cmp.Or(scanErr, err)
+	}
+	notes = append(notes, e.Settings.Notes...)
+	for i := 0; i < len(notes) && err == nil; i++ {
+		notes[i], err = scanner.Redact(command.Context(), notes[i])
 	}
 	return e, notes, err
 }

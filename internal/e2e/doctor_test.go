@@ -94,3 +94,29 @@ func TestDoctorKnowsThatGiteaWantsAnAdmin(t *testing.T) {
 	h.says(doctor("admin").ends(ending{}).stdout, "acts as "+bot.Login, "Its account has write permission")
 	h.same("requests to GitHub", len(h.Requests()), 0)
 }
+
+func TestExplainTrustsNothingOfAClone(t *testing.T) {
+	const leaked = "ghp_" + "r8Kq2ZxV7mTn4LwB9cYd3HsF6jPe1GuA5oXi"
+	h, other := newHub(t), githubtest.New(t, gittest.Files{"a": "a\n"})
+	in := func(remote, settings string, want ending, args ...string) string {
+		clone := gittest.New(t)
+		clone.Write(gittest.Files{".assay.toml": settings})
+		clone.Git("remote", "add", "origin", remote)
+		run := h.start([]string{"GITEA_URL=http://127.0.0.2:1/tea", "GITEA_TOKEN=a-token-for-gitea"},
+			append([]string{"config", "explain", "someone", "-C", clone.Dir}, args...)...).wait().ends(want)
+		said := run.stdout + run.stderr
+		if strings.Contains(said, leaked[4:20]) || strings.Contains(said, "\x1b") {
+			t.Errorf("said %q", said)
+		}
+		return said
+	}
+	elsewhere := other.URL + "/" + githubtest.Repo
+	h.says(in(elsewhere, "", ending{}), "No write permission is assumed")
+	h.says(in("http://127.0.0.2:2/octo/demo", "", ending{}, "--fork"), "No write permission is assumed", "docs/gitea.md")
+	h.says(in(elsewhere, "fail_on = '"+leaked+"'", ending{status: 2}), "fail_on")
+	h.says(in(elsewhere, "[automatic]\ncommands = ['"+leaked+"']", ending{}), "is left out")
+	h.says(in(elsewhere, "", ending{}, "--comment", "/ask \x1b[2J "+leaked), "comments /ask")
+	h.same("requests", len(h.Requests())+len(other.Requests()), 0)
+
+	h.says(in(h.URL+"/octo/gone", "", ending{status: 3}), "give --permission")
+}
