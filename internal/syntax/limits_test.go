@@ -15,8 +15,9 @@ func TestTheLimitOnNodes(t *testing.T) {
 	p := newParser(t)
 	p.timeout = time.Hour
 	for nodes, want := range map[int]string{maxNodes: "<nil>", maxNodes + 1: "2000000 nodes"} {
-		// The program, the statement, the list and its brackets are five, and each comma is one.
-		if _, err := p.Outline(t.Context(), JavaScript, "["+strings.Repeat(",", nodes-5)+"]"); !strings.Contains(fmt.Sprint(err), want) {
+		// The program is one node, a loop ten, and a comment one. Most other shapes meet the limit on memory first.
+		text := strings.Repeat("for(;;);", (nodes-1)/10) + strings.Repeat("/**/", (nodes-1)%10)
+		if _, err := p.Outline(t.Context(), JavaScript, text); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%d nodes gave %v", nodes, err)
 		}
 	}
