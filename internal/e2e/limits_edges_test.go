@@ -106,6 +106,12 @@ var ruleEdges = []edge{
 	{"One expression in a workflow", func(x *trial, n int) outcome {
 		return x.reviewOf(gittest.Files{workflowPath: workflowStart + "      - run: echo " + filledTo("${{ github['event']['issue']['title'] …}}", " ", n) + "\n"})
 	}, outcome{1, "injection"}, unfinished("an expression is over"), cheap},
+	{"Workflows that `assay doctor` checks", func(x *trial, n int) outcome {
+		for i := range n {
+			x.repo().Write(gittest.Files{fmt.Sprintf(".github/workflows/%d.yml", i): workflowStart + "      - run: make\n"})
+		}
+		return x.answering(cleanReply).history(nil).run("doctor")
+	}, accepted, outcome{1, "Only the first"}, cheap},
 	{"Files that a rule parses, counting each side", func(x *trial, n int) outcome {
 		return x.change(crowd(n, "", ".py", "a = 1\n"), crowd(n, "", ".py", "a = b(1)\n")).review()
 	}, accepted, withNote("it parses at most"), cheap},
