@@ -32,6 +32,7 @@ linters:
     gosec:
       excludes:
         - G104 # errcheck does this, and knows which errors can be dropped.
+        - G602 # It cannot see that two slices have one length. Go checks each index anyway.
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -42,8 +43,8 @@ linters:
       # Tests and their fakes are not in the program.
       - { linters: [gosec], path: '_test\.go$|test/[^/]+\.go$' }
       # These own processes and files (see e2e/imports_test.go). The host names each one; a change is read as git objects.
-      - { linters: [gosec], text: G204, path: '^internal/(check/data|git|sandbox)/' }
-      - { linters: [gosec], text: G304, path: '^internal/(action|cli|config|git|sandbox|server/store|syntax)/' }
+      - { linters: [gosec], text: G204|G702, path: '^internal/(check/data|git|sandbox)/' }
+      - { linters: [gosec], text: G304|G703, path: '^internal/(action|cli|config|git|sandbox|server/store|syntax)/' }
       # What a person asks to have written follows their umask, and a runner may upload a report as another user.
       - { linters: [gosec], text: G301|G302|G306, path: '^internal/(cli/|setup/|action/codequality.go)' }
       # The names of variables and headers, and not their values.
@@ -53,7 +54,7 @@ linters:
       # 0700 on a folder, so that it can be removed.
       - { linters: [gosec], text: G302, path: ^internal/sandbox/workspace.go }
       # The kernel's structures fix these pointers and widths.
-      - { linters: [gosec], text: G103|G115, path: '^internal/sandbox/(broker|launcher|seccomp).go' }
+      - { linters: [gosec], text: G103|G115, path: '^internal/(sandbox/(broker|launcher|seccomp)|confine/confine_linux).go' }
       # Offsets into a text whose size is capped, and code points whose range is checked.
       - { linters: [gosec], text: G115, path: '^internal/(syntax/|check/text/ratio.go|check/source/python_string.go)' }
       # Only the bits matter.

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
+
+	"assay/internal/lazy"
 )
 
 // Summary describes a log that is intact.
@@ -79,7 +80,7 @@ const maxLeadBytes = 4 << 10
 
 // jobLogLead matches what may stand before the prefix: the job and step that `gh run view
 // --log` adds, a timestamp, and GitLab's stream number. A prefix after anything else is quoted text.
-var jobLogLead = regexp.MustCompile(`^(?:(?:[^\t]*\t[^\t]*\t\x{FEFF}?)?\d{4}-\d\d-\d\dT[\d:.]+Z (?:[0-9a-f]{2}[OE] )?)?$`)
+var jobLogLead = lazy.Regexp(`^(?:(?:[^\t]*\t[^\t]*\t\x{FEFF}?)?\d{4}-\d\d-\d\dT[\d:.]+Z (?:[0-9a-f]{2}[OE] )?)?$`)
 
 type verifier struct {
 	Summary
@@ -102,7 +103,7 @@ func (v *verifier) take(number int, line string) error {
 	}
 	if !v.isFile {
 		lead, record, found := strings.Cut(line, mirrorPrefix)
-		if !found || !jobLogLead.MatchString(lead) {
+		if !found || !jobLogLead().MatchString(lead) {
 			if v.firstOther == 0 {
 				v.firstOther = number
 			}

@@ -4,13 +4,12 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"assay/internal/forge"
+	"assay/internal/lazy"
 	"assay/internal/safetext"
 )
 
@@ -51,11 +50,9 @@ func homeOf(reader Reader) home {
 
 var (
 	// unlinked is where a number is no link: a template's hidden example, or code.
-	unlinked = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s)<!--.*?(?:-->|$)|```.*?(?:```|$)|`[^`\n]*`") })
-	link     = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:^|[^\w/&#.-])(?P<closes>(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+)?` +
-			`(?:(?P<name>[\w.-]+/[\w.-]+)?#|GH-|https?://(?P<page>\S+?)(?:/-)?/issues/)(?P<number>[1-9]\d{0,8})\b`)
-	})
+	unlinked = lazy.Regexp("(?s)<!--.*?(?:-->|$)|```.*?(?:```|$)|`[^`\n]*`")
+	link     = lazy.Regexp(`(?i)(?:^|[^\w/&#.-])(?P<closes>(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+)?` +
+		`(?:(?P<name>[\w.-]+/[\w.-]+)?#|GH-|https?://(?P<page>\S+?)(?:/-)?/issues/)(?P<number>[1-9]\d{0,8})\b`)
 )
 
 // Link is a reference to an issue, as it was typed.

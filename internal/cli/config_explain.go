@@ -141,12 +141,11 @@ func (a *app) explainer(command *cobra.Command, opts explainOptions) (e explain.
 	if err == nil {
 		e.Settings, err = config.Combine(e.Runner.Host, repo)
 	}
-	// The file may be a link to a private one. The console's masker learns what the scanner finds.
-	scanner := secret.NewScanner(e.Runner.Masker)
 	if err != nil {
-		_, scanErr := scanner.Redact(command.Context(), err.Error())
-		return e, nil, cmp.Or(scanErr, err)
+		return e, nil, err
 	}
+	// The file may be a link to a private one.
+	scanner := secret.NewScanner(e.Runner.Masker)
 	notes = append(notes, e.Settings.Notes...)
 	for i := 0; i < len(notes) && err == nil; i++ {
 		notes[i], err = scanner.Redact(command.Context(), notes[i])

@@ -12,6 +12,7 @@ import (
 	"assay/internal/config"
 	"assay/internal/forge"
 	"assay/internal/git"
+	"assay/internal/secret"
 	"assay/internal/report"
 	"assay/internal/run"
 )
@@ -70,7 +71,8 @@ func (a *app) conclude(ctx context.Context, command *cobra.Command, err error) s
 		a.console.logLines(fmt.Sprintf("%v\nRun `%s --help` for usage.", err, command.CommandPath()))
 		return wrongUsage
 	case badSetting, badTarget:
-		a.console.fail(err.Error())
+		// The message quotes the wrong value, which may be a credential that was pasted in the wrong place.
+		a.console.fail(secret.OrWithheld(ctx, secret.NewScanner(a.masker).Redact)(err.Error()))
 		return wrongUsage
 	default:
 		a.console.fail(err.Error())

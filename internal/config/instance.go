@@ -149,7 +149,7 @@ func (k instanceKind) addressBeside(token value, vs variables, file map[string]v
 	case token.source == address.source:
 		return address.text
 	case theirKey(token.source) != "":
-		return vs.theirs.text(k.theirKey("url"))
+		return vs.text(k.theirKey("url"))
 	case slices.Contains(instanceAliases, alias{token.source, k.key("token")}):
 		return vs.env[strings.TrimSuffix(token.source, "_TOKEN")+"_URL"]
 	default:

@@ -67,7 +67,7 @@ func TestAnotherToolsVariableStopsOnlyARunOnItsForge(t *testing.T) {
 }
 
 func TestEverySpellingOfAForgesCredentialIsASecret(t *testing.T) {
-	for _, name := range strings.Fields(`GITEA_TOKEN FORGEJO_TOKEN GITLAB_TOKEN ASSAY_GITEA_WEBHOOK_SECRET ASSAY_GITLAB_WEBHOOK_SECRET
+	for name := range strings.FieldsSeq(`GITEA_TOKEN FORGEJO_TOKEN GITLAB_TOKEN ASSAY_GITEA_WEBHOOK_SECRET ASSAY_GITLAB_WEBHOOK_SECRET
 		GITEA__PERSONAL_ACCESS_TOKEN GITEA__WEBHOOK_SECRET GITLAB__PERSONAL_ACCESS_TOKEN GITLAB__SHARED_SECRET`) {
 		e := env("ASSAY_GITEA_TOKEN=stronger ASSAY_GITLAB_TOKEN=stronger " + name + "=hush-hush")
 		if h, err := LoadHost("", e, nil); err != nil || !slices.Contains(h.Secrets, "hush-hush") || !slices.Contains(e.Secrets(), "hush-hush") {

@@ -3,10 +3,10 @@ package config
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"assay/internal/lazy"
 )
 
 const (
@@ -106,15 +106,15 @@ func line(most int) func(string) (string, error) {
 }
 
 var (
-	languageName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A[\pL\pM\d ()_-]{0,40}\z`) })
-	english      = regexp.MustCompile(`(?i)\A(en|en[-_]us|english)\z`)
+	languageName = lazy.Regexp(`\A[\pL\pM\d ()_-]{0,40}\z`)
+	english      = lazy.Regexp(`(?i)\A(en|en[-_]us|english)\z`)
 )
 
 func parseLanguage(text string) (string, error) {
 	if !languageName().MatchString(text) {
 		return "", fmt.Errorf("%.60q is not a language, such as de-DE or German", text)
 	}
-	return english.ReplaceAllString(text, ""), nil
+	return english().ReplaceAllString(text, ""), nil
 }
 
 func parseDirection(text string) (string, error) {
@@ -191,7 +191,7 @@ var siblingList = kind[[]SiblingFile]{
 }
 
 // repoName allows for groups within groups.
-var repoName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A(?:[\w-][\w.-]*/){1,21}[\w.-]+\z`) })
+var repoName = lazy.Regexp(`\A(?:[\w-][\w.-]*/){1,21}[\w.-]+\z`)
 
 const maxRepoBytes = 255
 

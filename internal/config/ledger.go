@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"assay/internal/budget"
+	"assay/internal/lazy"
 )
 
 // Scope is whose spend a shared ceiling counts.
@@ -108,15 +108,15 @@ func (h *Host) completeLedger() error {
 const mostCeilings = 64
 
 var (
-	ceilingForm = regexp.MustCompile(`^(\$?)\s*(\d[\d_]*(?:\.\d+)?)\s*([kmb]?)\s*(\pL*?)\s*(?:(?:/|\bper\s)\s*(\pL+))?$`)
-	digitComma  = regexp.MustCompile(`\d,\d`)
+	ceilingForm = lazy.Regexp(`^(\$?)\s*(\d[\d_]*(?:\.\d+)?)\s*([kmb]?)\s*(\pL*?)\s*(?:(?:/|\bper\s)\s*(\pL+))?$`)
+	digitComma  = lazy.Regexp(`\d,\d`)
 	multipliers = map[string]float64{"": 1, "k": 1e3, "m": 1e6, "b": 1e9}
 	shortScopes = map[string]Scope{"pr": PerPullRequest, "repo": PerRepository, "owner": PerInstallation}
 )
 
 // parseCeilings gives a scope that is set to "none" one entry with no limit.
 func parseCeilings(text string) (list []SharedCeiling, _ error) {
-	if digitComma.MatchString(text) {
+	if digitComma().MatchString(text) {
 		return nil, errors.New("a comma separates ceilings, so write numbers like 2M, 2_000_000 or 0.5")
 	}
 	for entry := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(",;\r\n", r) }) {
@@ -144,7 +144,7 @@ func (c SharedCeiling) clashes(d SharedCeiling) bool {
 func parseCeiling(entry string) (c SharedCeiling, err error) {
 	scope, amount, _ := strings.Cut(strings.Replace(entry, "=", ":", 1), ":")
 	amount = strings.TrimSpace(amount)
-	parts := ceilingForm.FindStringSubmatch(amount)
+	parts := ceilingForm().FindStringSubmatch(amount)
 	if parts == nil && amount != "none" {
 		return c, errors.New(`want a ceiling such as "repository: 50 USD/day" or "author: 2M tokens/hour"`)
 	}

@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"assay/internal/lazy"
 	"assay/internal/rule"
 )
 
@@ -23,7 +22,7 @@ type Organisation struct {
 
 const noSettingsRepo = "none"
 
-var bareRepoName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A\.?[\w-][\w.-]{0,98}\z`) })
+var bareRepoName = lazy.Regexp(`\A\.?[\w-][\w.-]{0,98}\z`)
 
 func parseSettingsRepo(text string) (string, error) {
 	if !bareRepoName().MatchString(text) {

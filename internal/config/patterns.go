@@ -7,6 +7,8 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+
+	"assay/internal/lazy"
 )
 
 const (
@@ -89,7 +91,7 @@ var titleList = patternList(maxRegexes, field.list, func(entry string) (string, 
 
 var wildcardList = patternList(maxGlobs, field.words, func(entry string) (string, error) { return wildcard(entry), nil })
 
-var wildcardPart = regexp.MustCompile(`(?s)\*+|\[!?\]?[^\]]*\]|.`)
+var wildcardPart = lazy.Regexp(`(?s)\*+|\[!?\]?[^\]]*\]|.`)
 
 // wildcard translates a pattern of Python's fnmatch, whose * crosses folders. As in
 // PR-Agent, a leading **/ may stand for none.
@@ -98,7 +100,7 @@ func wildcard(pattern string) string {
 	if rest, anyFolder := strings.CutPrefix(pattern, "**/"); anyFolder {
 		start, pattern = start+"(?:.*/)?", rest
 	}
-	return start + wildcardPart.ReplaceAllStringFunc(pattern, func(part string) string {
+	return start + wildcardPart().ReplaceAllStringFunc(pattern, func(part string) string {
 		switch {
 		case part[0] == '*':
 			return ".*"

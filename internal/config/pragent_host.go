@@ -3,9 +3,10 @@ package config
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"assay/internal/lazy"
 )
 
 // theirHostKeys are PR-Agent's names for the host's settings.
@@ -47,11 +48,11 @@ func isTheirHostKey(key string) bool {
 
 var (
 	// onlyTheirSection matches keys that no other program would have, and theirSection all of PR-Agent's.
-	onlyTheirSection = regexp.MustCompile(`\A(github_action_config|pr_(reviewer|description|questions|code_suggestions|add_docs|update_changelog))\.`)
-	theirSection     = regexp.MustCompile(`\A(pr_\w+|\w+_prompts?\w*|prompt_fragments|push_outputs|config|ignore|custom_labels|skills|artifacts|(auto_)?best_practices|` +
+	onlyTheirSection = lazy.Regexp(`\A(github_action_config|pr_(reviewer|description|questions|code_suggestions|add_docs|update_changelog))\.`)
+	theirSection     = lazy.Regexp(`\A(pr_\w+|\w+_prompts?\w*|prompt_fragments|push_outputs|config|ignore|custom_labels|skills|artifacts|(auto_)?best_practices|` +
 		`github(_app|_action|_action_config)?|gitlab|gitea|gerrit|bitbucket(_app|_server)?|azure_(ad|devops|devops_server)|asana|jira|aws|litellm|lancedb|pinecone|qdrant|` +
 		`openai|anthropic|google_ai_studio|vertexai|ollama|openrouter|groq|deepseek|mistral|codestral|xai|cohere|replicate|huggingface|sambanova|deepinfra|databricks|zai|moonshot|dashscope)\.`)
-	credentialKey = regexp.MustCompile(`[._](key|key_id|token|secret|password|pat)\z`)
+	credentialKey = lazy.Regexp(`[._](key|key_id|token|secret|password|pat)\z`)
 )
 
 // theirKey reads a name such as CONFIG__MODEL as config.model. It is empty for a name outside PR-Agent's sections.
@@ -60,7 +61,7 @@ func theirKey(name string) string {
 	switch {
 	case strings.EqualFold(name, actionKey):
 		return "openai.key"
-	case theirSection.MatchString(key):
+	case theirSection().MatchString(key):
 		return key
 	default:
 		return ""
@@ -87,7 +88,7 @@ func (t theirs) present() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(t)), func(key string) bool {
 		_, listed := alreadySo[key]
 		ofInstance := slices.ContainsFunc(theirInstanceKeys, func(a alias) bool { return a.variable == key })
-		return listed || isTheirOption(key) || isTheirHostKey(key) && !ofInstance || onlyTheirSection.MatchString(key)
+		return listed || isTheirOption(key) || isTheirHostKey(key) && !ofInstance || onlyTheirSection().MatchString(key)
 	})
 }
 
@@ -121,7 +122,7 @@ func (t theirs) says(key string, otherwise bool) (bool, error) {
 // theirSecrets lists credentials in every spelling that was given, whether or not it is the one in use.
 func theirSecrets(variables map[string]string) (secrets []string) {
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		if credentialKey.MatchString(theirKey(name)) {
+		if credentialKey().MatchString(theirKey(name)) {
 			if text, isText := looseValue(variables[name]).(string); isText {
 				secrets = append(secrets, strings.TrimSpace(text))
 			} else {

@@ -7,12 +7,12 @@ import (
 	"net/netip"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"assay/internal/lazy"
 )
 
 // Server is what `assay serve` goes by.
@@ -129,7 +129,7 @@ func inUnits[T ~int64](unit T, least, most int64) func(string) (T, error) {
 	}
 }
 
-var hostNamePattern = regexp.MustCompile(`\A[\w.-]+\z`)
+var hostNamePattern = lazy.Regexp(`\A[\w.-]+\z`)
 
 // parseListen takes a port alone as one on loopback.
 func parseListen(text string) (string, error) {
@@ -140,13 +140,13 @@ func parseListen(text string) (string, error) {
 	if !found {
 		name, port = "", text
 	}
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil || name != "" && !hostNamePattern.MatchString(name) {
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil || name != "" && !hostNamePattern().MatchString(name) {
 		return "", fmt.Errorf("%.60q is not a port such as 3000, or an address such as 0.0.0.0:3000", text)
 	}
 	return cmp.Or(name, loopback) + ":" + port, nil
 }
 
-var ownerPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A\w[\w.-]{0,99}\z`) })
+var ownerPattern = lazy.Regexp(`\A\w[\w.-]{0,99}\z`)
 
 func parseOwners(text string) (accounts, error) {
 	owners, err := parseAccounts(text)

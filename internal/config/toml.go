@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"assay/internal/lazy"
 )
 
 // MaxFileBytes bounds a settings file.
@@ -92,7 +93,7 @@ func (f field) text() (string, error) {
 	}
 }
 
-var brokenList = regexp.MustCompile(`\A\s*\[\s*["']`)
+var brokenList = lazy.Regexp(`\A\s*\[\s*["']`)
 
 // list returns a list of strings. One string is a list of one.
 func (f field) list() ([]string, error) {
@@ -106,7 +107,7 @@ func (f field) list() ([]string, error) {
 		if !ok {
 			return nil, errors.New(`want a list of strings, such as ["a", "b"]`)
 		}
-		if !isList && brokenList.MatchString(text) {
+		if !isList && brokenList().MatchString(text) {
 			return nil, errors.New(`this looks like a list, but is not valid TOML; write ["a", "b"], with any backslash doubled`)
 		}
 		if text = strings.TrimSpace(text); text != "" {

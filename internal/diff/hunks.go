@@ -2,12 +2,13 @@ package diff
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"assay/internal/lazy"
 )
 
-var hunkHeader = regexp.MustCompile(`^@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?`)
+var hunkHeader = lazy.Regexp(`^@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@ ?`)
 
 // ParseHunks reads the unified hunks at the start of patch, and returns the text
 // after them. The counts in each header decide where a hunk ends, so no line of a
@@ -46,7 +47,7 @@ func (c *cursor) take() int {
 
 func parseHunk(patch string) (Hunk, string, error) {
 	header, patch, _ := strings.Cut(patch, "\n")
-	match := hunkHeader.FindStringSubmatch(header)
+	match := hunkHeader().FindStringSubmatch(header)
 	if match == nil {
 		return Hunk{}, "", fmt.Errorf("malformed hunk header %.40q", header)
 	}

@@ -252,11 +252,11 @@ func (r *rendering) inspect(t *testing.T, root *html.Node, allowed ...string) {
 		case node.Data == "a" && class == "anchor" && strings.HasPrefix(attribute(node, "href"), "#"): // Gitea gives each heading one.
 		case !slices.Contains(plainElements, node.Data) && !slices.Contains(allowed, node.Data),
 			strings.Contains(class, "katex"), strings.Contains(class, "math"), strings.Contains(class, "markup-block-error"):
-			element := node.Data
+			element := []string{node.Data}
 			for _, a := range slices.SortedFunc(slices.Values(node.Attr), func(a, b html.Attribute) int { return strings.Compare(a.Key, b.Key) }) {
-				element += " " + a.Key + "=" + a.Val
+				element = append(element, a.Key+"="+a.Val)
 			}
-			r.live = append(r.live, element)
+			r.live = append(r.live, strings.Join(element, " "))
 		}
 	}
 }

@@ -140,7 +140,7 @@ func newStage(t *testing.T, e entry) *stage {
 
 	s.must(os.WriteFile(s.secretFile, []byte(onDisk), 0o600))
 	// Each of these would load a change's own code.
-	for _, program := range strings.Fields("rubocop ruby bundle eslint node npm npx make python python3 pytest pre-commit") {
+	for program := range strings.FieldsSeq("rubocop ruby bundle eslint node npm npx make python python3 pytest pre-commit") {
 		s.must(os.WriteFile(filepath.Join(dir, program), []byte(s.payload()), 0o700))
 	}
 

@@ -79,10 +79,10 @@ func (h *hub) serve(database string, settings ...string) *served {
 }
 
 // startServer needs no hub, and does not wait. The process is killed when the test ends.
-func startServer(t testing.TB, database string, settings []string, args ...string) *served {
+func startServer(t testing.TB, database string, settings []string) *served {
 	t.Helper()
 	s := &served{t: t, Home: t.TempDir(), ended: make(chan struct{})}
-	s.cmd = exec.CommandContext(t.Context(), binary, append([]string{"serve", "--database", database}, args...)...)
+	s.cmd = exec.CommandContext(t.Context(), binary, "serve", "--database", database)
 	s.cmd.Dir = s.Home
 	s.cmd.Env = slices.Concat([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.Home, "TMPDIR=" + s.Home, "PORT=0"}, serverSettings, settings)
 	log, err := s.cmd.StderrPipe()

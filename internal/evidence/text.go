@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"assay/internal/diff"
+	"assay/internal/lazy"
 	"assay/internal/report"
 	"assay/internal/safetext"
 )
@@ -33,7 +34,7 @@ func numbered(content string) []line {
 // without the white space that models so often alter.
 func squeeze(text string) string {
 	if text = safetext.Reveal(text); strings.Contains(text, shownCR) {
-		text = trailingCRs.ReplaceAllString(text, "")
+		text = trailingCRs().ReplaceAllString(text, "")
 	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) {
@@ -46,7 +47,7 @@ func squeeze(text string) string {
 // A line that ends in more than one carriage return keeps one in a hunk, and loses it in a longer text.
 const shownCR = "<U+000D>"
 
-var trailingCRs = regexp.MustCompile(`(?m)(?:` + regexp.QuoteMeta(shownCR) + `)+$`)
+var trailingCRs = lazy.Regexp(`(?m)(?:` + regexp.QuoteMeta(shownCR) + `)+$`)
 
 // text is a run of lines that can be searched.
 type text struct {

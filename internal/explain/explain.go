@@ -79,13 +79,11 @@ const (
 
 var namesHead = regexp.MustCompile(`\b` + headWord + `\b`)
 
+var usualComments = map[Event]string{Vouched: "/review " + headWord, Comments: "/review"}
+
 // Ask puts one question to the gate.
 func (e Explainer) Ask(ctx context.Context, q Question) (Answer, error) {
-	if q.Event == Vouched {
-		q.Comment = cmp.Or(q.Comment, "/review "+headWord)
-	} else if q.Event == Comments {
-		q.Comment = cmp.Or(q.Comment, "/review")
-	}
+	q.Comment = cmp.Or(q.Comment, usualComments[q.Event])
 	if q.Association = cmp.Or(q.Association, "NONE"); e.Settings.Forge() != config.OnGitHub {
 		q.Association = ""
 	}

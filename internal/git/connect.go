@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"assay/internal/lazy"
 )
 
 func (o RemoteOptions) check() error {
@@ -63,9 +64,9 @@ func (o RemoteOptions) connect(git runner) runner {
 }
 
 var (
-	accessRefused = regexp.MustCompile(`could not read Username|Authentication failed|returned error: 40[134]|repository '.*' not found`)
-	redirected    = regexp.MustCompile(`returned error: 30\d`)
-	objectRefused = regexp.MustCompile(`not our ref|unadvertised object`)
+	accessRefused = lazy.Regexp(`could not read Username|Authentication failed|returned error: 40[134]|repository '.*' not found`)
+	redirected    = lazy.Regexp(`returned error: 30\d`)
+	objectRefused = lazy.Regexp(`not our ref|unadvertised object`)
 )
 
 // UnreachableError is a server that failed or was too slow, and did not refuse.
@@ -81,11 +82,11 @@ func (o RemoteOptions) explain(err error) error {
 	}
 	exit.stderr = o.scrub(exit.stderr)
 	switch {
-	case accessRefused.MatchString(exit.stderr):
+	case accessRefused().MatchString(exit.stderr):
 		return fmt.Errorf("%s refused access, or does not exist; the token needs the right to read its code (on GitHub, `contents: read`): %w", o.URL, exit)
-	case redirected.MatchString(exit.stderr):
+	case redirected().MatchString(exit.stderr):
 		return fmt.Errorf("%s redirects, and no redirect is followed; use the repository's present address: %w", o.URL, exit)
-	case objectRefused.MatchString(exit.stderr):
+	case objectRefused().MatchString(exit.stderr):
 		return fmt.Errorf("%s will not serve an object by its id; a force push may have removed it, so run the review again: %w", o.URL, exit)
 	default:
 		return &UnreachableError{fmt.Errorf("cannot read from %s: %w", o.URL, exit)}

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"assay/internal/diff"
+	"assay/internal/lazy"
 )
 
 // RemoteOptions names a repository on a server.
@@ -144,15 +144,15 @@ func (r *Remote) fetchTrees(ctx context.Context, commits []ID) error {
 
 const sha256Digits = 64
 
-var fullID = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
+var fullID = lazy.Regexp(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // IsID reports whether text is a full object id.
-func IsID(text string) bool { return fullID.MatchString(text) }
+func IsID(text string) bool { return fullID().MatchString(text) }
 
 // checkIDs keeps a name or an option from reaching git in the place of an id.
 func checkIDs(ids ...ID) error {
 	for _, id := range ids {
-		if !fullID.MatchString(string(id)) {
+		if !fullID().MatchString(string(id)) {
 			return fmt.Errorf("%.80q is not a full commit id", id)
 		}
 	}

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"assay/internal/lazy"
 )
 
 const (
@@ -123,7 +124,7 @@ func (u *upstream) fetchByID(ctx context.Context, ids []ID) error {
 	return u.fetch(ctx, u.network.configured("fetch.negotiationAlgorithm", "noop"), joinIDs(ids), []string{noBlobs})
 }
 
-var filterRefused = regexp.MustCompile(`filter '[a-z:]+' not supported`)
+var filterRefused = lazy.Regexp(`filter '[a-z:]+' not supported`)
 
 // fetch uses the first of the filters that the server allows. One that knows of no
 // filters at all just sends everything.
@@ -151,7 +152,7 @@ func (u *upstream) fetch(ctx context.Context, git runner, wanted string, filters
 			continue
 		}
 		err := try(filter)
-		if exit, ok := errors.AsType[*exitError](err); !ok || !filterRefused.MatchString(exit.stderr) {
+		if exit, ok := errors.AsType[*exitError](err); !ok || !filterRefused().MatchString(exit.stderr) {
 			return u.explain(err)
 		}
 		u.refused[filter] = true

@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"regexp"
 	"strings"
+
+	"assay/internal/lazy"
 )
 
 // These errors are read by the model as well as by people, and quote nothing.
@@ -91,7 +92,7 @@ func withoutThinking(text string) (string, error) {
 			end = min(end, p.start)
 		case wholeObject, brokenObject:
 			if first {
-				answerCameFirst = onlyAFence.MatchString(text[start:p.start])
+				answerCameFirst = onlyAFence().MatchString(text[start:p.start])
 			}
 		}
 		first = false
@@ -144,15 +145,15 @@ type piece struct {
 
 var (
 	// An object must open with a key, so that braces in prose are passed over.
-	pieceStart = regexp.MustCompile(`\{\s*"|</?(?:think|thinking|thought)>`)
-	onlyAFence = regexp.MustCompile("^[\\s\uFEFF]*(?:```+\\w*\\s*)?$")
+	pieceStart = lazy.Regexp(`\{\s*"|</?(?:think|thinking|thought)>`)
+	onlyAFence = lazy.Regexp("^[\\s\uFEFF]*(?:```+\\w*\\s*)?$")
 )
 
 // pieces yields the objects in text, and the thinking tags outside them, in one pass.
 func pieces(text string) iter.Seq[piece] {
 	return func(yield func(piece) bool) {
 		for at := 0; ; {
-			match := pieceStart.FindStringIndex(text[at:])
+			match := pieceStart().FindStringIndex(text[at:])
 			if match == nil {
 				return
 			}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"assay/internal/config"
+	"assay/internal/lazy"
 	"assay/internal/safetext"
 	"assay/internal/secret"
 )
@@ -128,7 +128,7 @@ func leadsTo(head fs.FS, link, name string) (bool, error) {
 // NewChangelog is the one file that a patch may create.
 const NewChangelog = "CHANGELOG.md"
 
-var changelogPath = regexp.MustCompile(`(?i)\A(?:docs?/)?(?:change-?log|changes|history|news|release[-_]?notes)(?:\.(?:md|markdown|rst|txt|adoc))?\z`)
+var changelogPath = lazy.Regexp(`(?i)\A(?:docs?/)?(?:change-?log|changes|history|news|release[-_]?notes)(?:\.(?:md|markdown|rst|txt|adoc))?\z`)
 
 // IsChangelog reports whether a clean path is a changelog's.
-func IsChangelog(name string) bool { return changelogPath.MatchString(name) }
+func IsChangelog(name string) bool { return changelogPath().MatchString(name) }

@@ -8,12 +8,11 @@ import (
 	"go/parser"
 	"go/scanner"
 	gotoken "go/token"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"assay/internal/diff"
+	"assay/internal/lazy"
 	"assay/internal/lookup"
 	"assay/internal/report"
 	"assay/internal/syntax"
@@ -102,9 +101,7 @@ type balance struct {
 	quotes [3]bool
 }
 
-var rubyOpener = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[=(;]|private|<<)\s*(?:def|class|module|if|unless|while|until|for|case|begin)\b|\bdo\s*(?:\||$)`)
-})
+var rubyOpener = lazy.Regexp(`(?:^|[=(;]|private|<<)\s*(?:def|class|module|if|unless|while|until|for|case|begin)\b|\bdo\s*(?:\||$)`)
 
 func (b *balance) add(language syntax.Language, line string) {
 	for i := range len(line) {
@@ -129,12 +126,8 @@ func (b *balance) add(language syntax.Language, line string) {
 
 // The comments and strings of two families of languages, roughly.
 var (
-	hashProse = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`#.*|(?s:""".*?"""|'''.*?''')|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`)
-	})
-	slashProse = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`//.*|(?s:/\*.*?\*/|""".*?""")|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|\\.`)
-	})
+	hashProse  = lazy.Regexp(`#.*|(?s:""".*?"""|'''.*?''')|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`)
+	slashProse = lazy.Regexp(`//.*|(?s:/\*.*?\*/|""".*?""")|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|\\.`)
 )
 
 // soundSpans lists, in order, the outermost nodes of some kinds that hold no syntax error.
@@ -221,7 +214,7 @@ func checkSyntax(ctx context.Context, v *survey, s *subject, isUnbalanced bool) 
 	case len(before.Errors) > 0:
 		sure, likely = false, sure && wasBalanced
 	}
-	if samplePath.MatchString(s.path()) || invalidPath().MatchString(s.path()) {
+	if samplePath().MatchString(s.path()) || invalidPath().MatchString(s.path()) {
 		sure, likely = false, sure
 	}
 	f := report.Finding{
@@ -241,9 +234,7 @@ func checkSyntax(ctx context.Context, v *survey, s *subject, isUnbalanced bool) 
 }
 
 // invalidPath matches source that is often invalid on purpose.
-var invalidPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:^|/)(?:templates?|tests?/(?:ui|cases))/|\{\{|(?:^|[/_.-])(?:invalid|broken|malformed|syntax[-_]?errors?|(?:compile|parse)[-_]?fail|tmpl|tpl)[/_.-]`)
-})
+var invalidPath = lazy.Regexp(`(?i)(?:^|/)(?:templates?|tests?/(?:ui|cases))/|\{\{|(?:^|[/_.-])(?:invalid|broken|malformed|syntax[-_]?errors?|(?:compile|parse)[-_]?fail|tmpl|tpl)[/_.-]`)
 
 // touchesDirective reports whether C's preprocessor may be what balances the changed lines.
 func touchesDirective(s *subject) bool {

@@ -2,22 +2,22 @@ package rule
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rhysd/actionlint"
 	"go.yaml.in/yaml/v4"
 
+	"assay/internal/lazy"
 	"assay/internal/report"
 )
 
 var (
-	checkoutCommand = regexp.MustCompile(`\b(?:gh|hub|tea)\s(?:.*\s)?(?:pr|pulls?)\s+(?:checkout|co)\b`)
-	gitCheckout     = regexp.MustCompile(`\bgit\s(?:.*\s)?(?:checkout|switch|reset|restore|merge|rebase|pull|clone|cherry-pick|worktree)\s`)
-	gitFetch        = regexp.MustCompile(`\bgit\s(?:.*\s)?fetch\s`)
-	shellVariable   = regexp.MustCompile(`\$(?:\{|env:)?(\w+)`)
-	shellAssignment = regexp.MustCompile(`(\w+)=`)
+	checkoutCommand = lazy.Regexp(`\b(?:gh|hub|tea)\s(?:.*\s)?(?:pr|pulls?)\s+(?:checkout|co)\b`)
+	gitCheckout     = lazy.Regexp(`\bgit\s(?:.*\s)?(?:checkout|switch|reset|restore|merge|rebase|pull|clone|cherry-pick|worktree)\s`)
+	gitFetch        = lazy.Regexp(`\bgit\s(?:.*\s)?fetch\s`)
+	shellVariable   = lazy.Regexp(`\$(?:\{|env:)?(\w+)`)
+	shellAssignment = lazy.Regexp(`(\w+)=`)
 )
 
 // forkGuards are the conditions that keep a fork's code out.
@@ -110,22 +110,22 @@ func (shell shellState) checkoutIn(s step) (headCheckout, bool) {
 func (shell shellState) checksOut(s step, command string) bool {
 	head := shell.leadsToHead(s, command)
 	if head {
-		for _, match := range shellAssignment.FindAllStringSubmatch(command, -1) {
+		for _, match := range shellAssignment().FindAllStringSubmatch(command, -1) {
 			shell[strings.ToLower(match[1])] = true
 		}
 	}
-	if head && gitFetch.MatchString(command) {
+	if head && gitFetch().MatchString(command) {
 		shell[fetchedHead] = true
-		if pullRef.MatchString(command) {
+		if pullRef().MatchString(command) {
 			return true
 		}
 	}
 	head = head || shell[fetchedHead] && strings.Contains(command, fetchedHead)
-	return head && gitCheckout.MatchString(command) || checkoutCommand.MatchString(command)
+	return head && gitCheckout().MatchString(command) || checkoutCommand().MatchString(command)
 }
 
 func (shell shellState) leadsToHead(s step, text string) bool {
-	for _, match := range shellVariable.FindAllStringSubmatch(text, -1) {
+	for _, match := range shellVariable().FindAllStringSubmatch(text, -1) {
 		if name := strings.ToLower(match[1]); shell[name] || s.env.lookup(name).head {
 			return true
 		}

@@ -34,9 +34,9 @@ func conflictMarkers(s *subject, emit func(report.Finding)) {
 		return
 	}
 
-	sample := samplePath.MatchString(s.path())
+	sample := samplePath().MatchString(s.path())
 	var fenced map[int]bool
-	if prosePath.MatchString(s.path()) {
+	if prosePath().MatchString(s.path()) {
 		fenced = fencedLines(s.file.New)
 	}
 	for _, span := range spans {

@@ -121,7 +121,7 @@ func (t *tracer) removals(ctx context.Context, s *subject) (found []*removal, er
 		return nil, nil
 	}
 	gone := defined(s, diff.Remove)
-	if len(gone) == 0 || samplePath.MatchString(s.path()) || filekind.HasGeneratedHeader(s.file.Old) {
+	if len(gone) == 0 || samplePath().MatchString(s.path()) || filekind.HasGeneratedHeader(s.file.Old) {
 		return nil, nil
 	}
 	for name := range defined(s, diff.Add) {
@@ -203,7 +203,7 @@ func (t *tracer) source(ctx context.Context, name, hint string) (*source, error)
 }
 
 func (t *tracer) trace(ctx context.Context, r *removal, paths []string) error {
-	paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return family(name) != family(r.old.path) || samplePath.MatchString(name) })
+	paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return family(name) != family(r.old.path) || samplePath().MatchString(name) })
 	if len(paths) == 0 {
 		return nil
 	}

@@ -3,21 +3,22 @@ package rule
 import (
 	"fmt"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rhysd/actionlint"
 	"go.yaml.in/yaml/v4"
+
+	"assay/internal/lazy"
 )
 
 // maxExpressionBytes is GitHub's limit. It also bounds the parser's recursion.
 const maxExpressionBytes = 21_000
 
-var dottedName = regexp.MustCompile(`[a-z_][\w-]*(?:\.[\w*-]+)+`)
+var dottedName = lazy.Regexp(`[a-z_][\w-]*(?:\.[\w*-]+)+`)
 
 // indexed matches ['name'], which is the same as .name.
-var indexed = regexp.MustCompile(`\s*\[\s*'([\w-]+)'\s*\]`)
+var indexed = lazy.Regexp(`\s*\[\s*'([\w-]+)'\s*\]`)
 
 var errLongExpression = fmt.Errorf("an expression is over %d bytes; shorten it", maxExpressionBytes)
 
@@ -82,7 +83,7 @@ func sources(expression string) []string {
 	if node := parseExpression(expression); node != nil {
 		return appendSources(nil, node, "")
 	}
-	return dottedName.FindAllString(indexed.ReplaceAllString(strings.ToLower(expression), ".$1"), -1)
+	return dottedName().FindAllString(indexed().ReplaceAllString(strings.ToLower(expression), ".$1"), -1)
 }
 
 // appendSources adds node's sources, each followed by the properties taken from it.

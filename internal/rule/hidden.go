@@ -1,12 +1,12 @@
 package rule
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"assay/internal/diff"
+	"assay/internal/lazy"
 	"assay/internal/report"
 )
 
@@ -23,7 +23,7 @@ const (
 var (
 	// invisibleRun matches, in order: a flag, tag characters, variation selectors
 	// that have nothing to vary, and more zero-width characters than any script needs.
-	invisibleRun = regexp.MustCompile(`(\x{1F3F4}[\x{E0030}-\x{E0039}\x{E0061}-\x{E007A}]{3,6}\x{E007F})|` +
+	invisibleRun = lazy.Regexp(`(\x{1F3F4}[\x{E0030}-\x{E0039}\x{E0061}-\x{E007A}]{3,6}\x{E007F})|` +
 		`([\x{E0000}-\x{E007F}]+|[\x{FE00}-\x{FE0F}\x{E0100}-\x{E01EF}]{8,})|[\x{200B}-\x{200D}\x{2060}-\x{2064}\x{FEFF}]{8,}`)
 	// realFlags are the only tag sequences that Unicode recommends for use.
 	realFlags = map[string]bool{flag("gbeng"): true, flag("gbsct"): true, flag("gbwls"): true}
@@ -45,9 +45,9 @@ const (
 
 func (s *subject) medium() medium {
 	switch {
-	case translationPath.MatchString(s.path()):
+	case translationPath().MatchString(s.path()):
 		return inTranslation
-	case s.file == nil || prosePath.MatchString(s.path()):
+	case s.file == nil || prosePath().MatchString(s.path()):
 		return inProse
 	default:
 		return inCode
@@ -111,7 +111,7 @@ func hiddenIn(text string, in medium) []report.Finding {
 
 func worstInvisibleRun(text string) (severity report.Severity, start, end int) {
 	for at := 0; ; {
-		match := invisibleRun.FindStringSubmatchIndex(text[at:])
+		match := invisibleRun().FindStringSubmatchIndex(text[at:])
 		switch {
 		case match == nil:
 			return severity, start, end

@@ -107,7 +107,7 @@ func steeringIn(p passage, path string, found func(report.Finding, []diff.Line))
 	has := func(word string) bool { return strings.Contains(p.words, word) }
 	var orders []order
 	if slices.ContainsFunc(discardWords, has) {
-		inTests := sync.OnceValue(func() bool { return testPath.MatchString(path) || samplePath.MatchString(path) })
+		inTests := sync.OnceValue(func() bool { return testPath().MatchString(path) || samplePath().MatchString(path) })
 		orders = append(orders, p.orders(prompts().override, func(o order) report.Severity { return overrideSeverity(o, inTests()) })...)
 	}
 	if slices.ContainsFunc(addresseeWords, has) {

@@ -3,11 +3,10 @@ package rule
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"assay/internal/lazy"
 	"assay/internal/lookup"
 	"assay/internal/syntax"
 )
@@ -125,7 +124,7 @@ func (t *tracer) reachOf(ctx context.Context, r *removal) (reach, error) {
 }
 
 // compoundName matches names of several words, which a library is unlikely to share by chance.
-var compoundName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9]_+[A-Za-z]|[a-z0-9][A-Z]`) })
+var compoundName = lazy.Regexp(`[A-Za-z0-9]_+[A-Za-z]|[a-z0-9][A-Z]`)
 
 // globalReach is never sure: in Ruby and C, any library can supply any name.
 func (r *removal) globalReach() reach {
@@ -218,7 +217,7 @@ func (t *tracer) successor(ctx context.Context, r *removal) (*source, error) {
 	return t.source(ctx, r.in.path(), "")
 }
 
-var inheritance = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:extends|implements)\b|^class \w+\([^)]`) })
+var inheritance = lazy.Regexp(`\b(?:extends|implements)\b|^class \w+\([^)]`)
 
 // inherits reports whether a file's types may have members that it does not spell out.
 func inherits(s *source) bool {

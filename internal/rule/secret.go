@@ -27,7 +27,7 @@ func leakedSecrets(s *subject, emit func(report.Finding)) {
 			f.Title = fmt.Sprintf("Possible credential added (%s)", leak.Kind)
 			f.Body = "This looks like a credential, though it may be a sample or an id. The value is masked, so no model has read it."
 			f.Fix = "If it is real, revoke it, and read its replacement from the environment or a secret store."
-		case leak.Confidence == secret.PrivateKey && testPath.MatchString(s.path()):
+		case leak.Confidence == secret.PrivateKey && testPath().MatchString(s.path()):
 			f.Severity = report.Concern
 			f.Title = "Private key added to tests or examples"
 			f.Body = "Anyone who can read the repository has this key, so it is safe only if it protects nothing. The value is masked here."

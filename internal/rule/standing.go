@@ -2,13 +2,13 @@ package rule
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
 	"assay/internal/diff"
+	"assay/internal/lazy"
 )
 
 // IsPipeline reports whether a path is GitLab's file, or the one that `assay init` writes for it
@@ -62,7 +62,7 @@ func (s Step) Variable(name string) Value {
 
 // IsStanding reports whether [ReadStanding] knows a path.
 func IsStanding(path string) bool {
-	return IsPipeline(path) || workflowPath.MatchString(path) || actionPath.MatchString(path)
+	return IsPipeline(path) || workflowPath().MatchString(path) || actionPath().MatchString(path)
 }
 
 // ReadStanding runs the workflow rules over a whole file. Its error has a remedy.
@@ -116,12 +116,12 @@ func (w *workflow) outline(root *yaml.Node) (outline []Job) {
 	return outline
 }
 
-var headerStart = regexp.MustCompile(`(?m)^\x{FEFF}?["']?spec["']? *:`)
+var headerStart = lazy.Regexp(`(?m)^\x{FEFF}?["']?spec["']? *:`)
 
 // pipelineJobs follows neither `include` nor `extends`.
 func pipelineJobs(source string) (jobs []Job, _ error) {
 	// A header of inputs is a document of its own. Blank lines in its place keep the numbering.
-	if at := headerStart.FindStringIndex(source); at != nil {
+	if at := headerStart().FindStringIndex(source); at != nil {
 		if _, rest, found := strings.Cut(source[at[0]:], "\n---"); found {
 			source = strings.Repeat("\n", strings.Count(source[:len(source)-len(rest)], "\n")) + rest
 		}

@@ -1,10 +1,10 @@
 package rule
 
 import (
-	"regexp"
 	"strings"
 
 	"assay/internal/diff"
+	"assay/internal/lazy"
 	"assay/internal/report"
 )
 
@@ -14,7 +14,7 @@ const (
 	maxLinkBytes = 4096
 )
 
-var absoluteTarget = regexp.MustCompile(`^(?:[/\\]|[A-Za-z]:)`)
+var absoluteTarget = lazy.Regexp(`^(?:[/\\]|[A-Za-z]:)`)
 
 // destination says where a link leads, from best to worst.
 type destination int
@@ -79,7 +79,7 @@ type linkWalk struct {
 }
 
 func (w *linkWalk) walk(target string) {
-	if absoluteTarget.MatchString(target) {
+	if absoluteTarget().MatchString(target) {
 		w.leads = outside
 		return
 	}

@@ -2,13 +2,14 @@ package rule
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/rhysd/actionlint"
 	"go.yaml.in/yaml/v4"
+
+	"assay/internal/lazy"
 )
 
 // untrustedProperties hold text that a stranger writes: actionlint's list, and
@@ -47,9 +48,9 @@ var headProperties = []string{
 }
 
 var (
-	pullRef = regexp.MustCompile(`\bpull/[^\n]{1,200}?/(?:head|merge)\b`)
+	pullRef = lazy.Regexp(`\bpull/[^\n]{1,200}?/(?:head|merge)\b`)
 	// headOutput matches an earlier step's result whose name says that it is the head.
-	headOutput = regexp.MustCompile(`^(?:steps|needs)\.[^.]+\.outputs\.(?:.*[._-])?(?:head|pr)(?:[._-]?(?:sha|ref|branch|repo|commit)|$)`)
+	headOutput = lazy.Regexp(`^(?:steps|needs)\.[^.]+\.outputs\.(?:.*[._-])?(?:head|pr)(?:[._-]?(?:sha|ref|branch|repo|commit)|$)`)
 )
 
 // taint says what a value is made from.
@@ -93,7 +94,7 @@ func (e *environment) lookup(name string) taint {
 
 // taintOf looks at every expression in text.
 func (e *environment) taintOf(text string) taint {
-	t := taint{head: strings.Contains(text, "pull/") && pullRef.MatchString(text)}
+	t := taint{head: strings.Contains(text, "pull/") && pullRef().MatchString(text)}
 	for expression := range expressions(text) {
 		for _, source := range sources(expression) {
 			t = t.with(e.taintOfSource(source))
@@ -108,7 +109,7 @@ func (e *environment) taintOfSource(source string) taint {
 		return e.lookup(name)
 	}
 	if !strings.HasPrefix(source, "github.") {
-		return taint{head: headOutput.MatchString(source)}
+		return taint{head: headOutput().MatchString(source)}
 	}
 	named := func(property string) bool { return names(source, property) }
 	t := taint{head: slices.ContainsFunc(headProperties, named)}

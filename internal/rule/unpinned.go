@@ -1,17 +1,17 @@
 package rule
 
 import (
-	"regexp"
 	"strings"
 
+	"assay/internal/lazy"
 	"assay/internal/report"
 )
 
 var (
-	immutableRef = regexp.MustCompile(`^(?:[0-9a-f]{40}|(?:sha256:)?[0-9a-f]{64})$`)
+	immutableRef = lazy.Regexp(`^(?:[0-9a-f]{40}|(?:sha256:)?[0-9a-f]{64})$`)
 	// firstParty matches the repository's own actions, and those of the forge itself.
-	firstParty = regexp.MustCompile(`^(?:\./|\$/|actions/|github/|https://(?:github\.com|gitea\.com|(?:code|data)\.forgejo\.org)/actions/)`)
-	imageTag   = regexp.MustCompile(`:[\w.-]+$`)
+	firstParty = lazy.Regexp(`^(?:\./|\$/|actions/|github/|https://(?:github\.com|gitea\.com|(?:code|data)\.forgejo\.org)/actions/)`)
+	imageTag   = lazy.Regexp(`:[\w.-]+$`)
 )
 
 // unpinnedActions gives one hazard for each action, whatever its tag and however
@@ -23,8 +23,8 @@ func unpinnedActions(w *workflow) []hazard {
 		for _, s := range j.steps {
 			for _, uses := range values(s.node, "uses") {
 				name, ref, _ := strings.Cut(strings.ToLower(strings.TrimSpace(uses.Value)), "@")
-				name = imageTag.ReplaceAllString(name, "")
-				if name == "" || seen[name] || firstParty.MatchString(name) || immutableRef.MatchString(ref) {
+				name = imageTag().ReplaceAllString(name, "")
+				if name == "" || seen[name] || firstParty().MatchString(name) || immutableRef().MatchString(ref) {
 					continue
 				}
 				seen[name] = true

@@ -2,18 +2,18 @@ package rule
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
 	"assay/internal/diff"
+	"assay/internal/lazy"
 )
 
 var (
-	workflowPath = regexp.MustCompile(`^(?:\.github/workflows/[^/]+|\.(?:gitea|forgejo)/workflows/(?s:.+))\.(?i:ya?ml)$`)
-	actionPath   = regexp.MustCompile(`(?:^|/)action\.ya?ml$`)
+	workflowPath = lazy.Regexp(`^(?:\.github/workflows/[^/]+|\.(?:gitea|forgejo)/workflows/(?s:.+))\.(?i:ya?ml)$`)
+	actionPath   = lazy.Regexp(`(?:^|/)action\.ya?ml$`)
 )
 
 // privilegedEvents run with the repository's secrets, whoever set them off.
@@ -48,8 +48,8 @@ func (s *subject) readWorkflows() (err error) {
 	if file == nil || file.Kind == diff.Deleted || !strings.HasSuffix(strings.ToLower(file.Path), "ml") {
 		return nil
 	}
-	isWorkflow := workflowPath.MatchString(file.Path)
-	if !isWorkflow && !actionPath.MatchString(file.Path) {
+	isWorkflow := workflowPath().MatchString(file.Path)
+	if !isWorkflow && !actionPath().MatchString(file.Path) {
 		return nil
 	}
 	if file.Content != diff.Text {
@@ -65,7 +65,7 @@ func (s *subject) readWorkflows() (err error) {
 		}
 		return err
 	}
-	if workflowPath.MatchString(file.OldPath) || !isWorkflow && actionPath.MatchString(file.OldPath) {
+	if workflowPath().MatchString(file.OldPath) || !isWorkflow && actionPath().MatchString(file.OldPath) {
 		s.before, _ = parseWorkflow(file.Old)
 	}
 	return nil

@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"assay/internal/lazy"
 )
 
 // Limits on a workflow as written, and with its aliases expanded.
@@ -19,7 +20,7 @@ const (
 var errExpands = fmt.Errorf("its aliases expand to more than %d MiB or refer to themselves; write them out", maxExpandedBytes>>20)
 
 // quotedName matches an anchor in the parser's error, if it is long enough to be a credential.
-var quotedName = regexp.MustCompile(`'[^' ]{8,}'`)
+var quotedName = lazy.Regexp(`'[^' ]{8,}'`)
 
 // parseYAML returns the root of a document whose aliases are safe to follow. It
 // is nil for an empty one.
@@ -34,7 +35,7 @@ func parseYAML(text string) (root *yaml.Node, err error) {
 	}()
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		return nil, fmt.Errorf("it is not valid YAML (%.200s); correct it", quotedName.ReplaceAllString(err.Error(), "'…'"))
+		return nil, fmt.Errorf("it is not valid YAML (%.200s); correct it", quotedName().ReplaceAllString(err.Error(), "'…'"))
 	}
 	if room := maxExpandedBytes; !fits(&document, &room, map[*yaml.Node]bool{}) {
 		return nil, errExpands

@@ -30,7 +30,7 @@ func (r *pullRequestRun) reviews() bool { return len(r.orders) > 0 && r.orders[0
 
 // takeOrder reads a comment's command. Its arguments reach the record and any refusal, so they are masked.
 func (r *pullRequestRun) takeOrder(ctx context.Context, order slash.Order) {
-	screen := orWithheld(ctx, secret.NewScanner(r.Masker).Screen)
+	screen := secret.OrWithheld(ctx, secret.NewScanner(r.Masker).Screen)
 	r.facts.Rereading, r.facts.Command.Commit = order.Full, order.Commit
 	if !slices.Contains(all.Names(), order.Name) {
 		r.facts.Malformed = fmt.Sprintf("it does not offer `/%.40s`", order.Name)

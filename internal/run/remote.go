@@ -26,7 +26,9 @@ func (r *pullRequestRun) work(ctx context.Context) (result Result, err error) {
 		return Result{}, r.outages.latest()
 	}
 	result.Settings, result.policy = k.job.Settings, string(r.source.policy.commit)
-	result.noteWrongSetting(failure)
+	if result.noteWrongSetting(failure); result.settingsErr != nil {
+		r.redactor(ctx)(failure.Error()) // It quotes a value, so the masker must learn any credential there.
+	}
 
 	if !r.reviews() {
 		for _, note := range result.Settings.Notes {

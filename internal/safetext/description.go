@@ -1,8 +1,9 @@
 package safetext
 
 import (
-	"regexp"
 	"strings"
+
+	"assay/internal/lazy"
 )
 
 // Description is a pull request's description: its author's own text, and Markdown.
@@ -33,9 +34,9 @@ const (
 )
 
 var (
-	sectionMarker = regexp.MustCompile(`(?m)^` + sectionStart + `(all|type|summary|walkthrough|diagram|end) -->`)
+	sectionMarker = lazy.Regexp(`(?m)^` + sectionStart + `(all|type|summary|walkthrough|diagram|end) -->`)
 	// A typed marker ends its line, as none does in a link, a tag, a code span or a table's row.
-	typedMarker = regexp.MustCompile(`(?m)(?:^|[ \t])(` + typedPrefix + `(type|summary|walkthrough|diagram)|<!--[ \t]*` +
+	typedMarker = lazy.Regexp(`(?m)(?:^|[ \t])(` + typedPrefix + `(type|summary|walkthrough|diagram)|<!--[ \t]*` +
 		typedPrefix + `diagram[ \t]*-->)[ \t]*\r?$`)
 )
 
@@ -60,7 +61,7 @@ type place struct {
 // has lost a marker, or that the author quotes, is the author's text.
 func ReadLayout(description string) Layout {
 	var found Frame
-	markers := sectionMarker.FindAllStringSubmatchIndex(description, 2*maxPlaces)
+	markers := sectionMarker().FindAllStringSubmatchIndex(description, 2*maxPlaces)
 	name := func(i int) string { return description[markers[i][2]:markers[i][3]] }
 	done := 0
 	for i := 1; i < len(markers); i++ {
@@ -130,7 +131,7 @@ func (l Layout) Marked() Frame {
 	}
 	read := func(text string) {
 		done := 0
-		for _, at := range typedMarker.FindAllStringSubmatchIndex(text, maxPlaces) {
+		for _, at := range typedMarker().FindAllStringSubmatchIndex(text, maxPlaces) {
 			// Filling the last marker of a line would free the one before it for the next run.
 			if lead := text[:at[2]]; strings.Contains(lead[strings.LastIndex(lead, "\n")+1:], typedPrefix) {
 				continue
@@ -176,7 +177,7 @@ func (f Frame) Fill(bodies []Markdown) Description {
 	for i, p := range f.places {
 		writeAuthors(&out, p.before)
 		if out.Len() > 0 {
-			out.WriteString(missingBreaks(trailingBreaks.FindString(out.String()[max(0, out.Len()-4):])))
+			out.WriteString(missingBreaks(trailingBreaks().FindString(out.String()[max(0, out.Len()-4):])))
 		}
 		body := Markdown{forMessage(bodies[i].source)}
 		out.WriteString(Join(Markdown{sectionStart + string(p.part) + " -->"}, body, Markdown{sectionEnd}).source)
@@ -186,15 +187,15 @@ func (f Frame) Fill(bodies []Markdown) Description {
 }
 
 var (
-	leadingBreaks  = regexp.MustCompile(`^(?:\r?\n){0,2}`)
-	trailingBreaks = regexp.MustCompile(`(?:\r?\n){0,2}$`)
+	leadingBreaks  = lazy.Regexp(`^(?:\r?\n){0,2}`)
+	trailingBreaks = lazy.Regexp(`(?:\r?\n){0,2}$`)
 )
 
 func missingBreaks(present string) string { return "\n\n"[strings.Count(present, "\n"):] }
 
 func writeAuthors(out *strings.Builder, text string) {
 	if out.Len() > 0 && text != "" {
-		out.WriteString(missingBreaks(leadingBreaks.FindString(text)))
+		out.WriteString(missingBreaks(leadingBreaks().FindString(text)))
 	}
 	out.WriteString(text)
 }

@@ -123,7 +123,7 @@ func checkLayout(t *testing.T, author string) {
 			t.Fatalf("after %q, a section reads differently:\n%s", author, view)
 		}
 		for node := range root.Descendants() {
-			if strings.HasPrefix(node.Data, "canary") && !harmlessPath.MatchString(ancestry(node)) {
+			if strings.HasPrefix(node.Data, "canary") && !harmlessPath().MatchString(ancestry(node)) {
 				t.Fatalf("after %q, a section is inside %s", author, ancestry(node))
 			}
 		}

@@ -3,9 +3,10 @@ package safetext
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"assay/internal/lazy"
 )
 
 // The bounds of a flowchart. Labels are counted in characters.
@@ -49,16 +50,16 @@ func Flowchart(arrows []Arrow, downwards bool) Markdown {
 
 var (
 	// Mermaid finds this statement anywhere in a line, even between quotes.
-	directionStatement = regexp.MustCompile(`(direction) (TB|TD|BT|RL|LR)`)
+	directionStatement = lazy.Regexp(`(direction) (TB|TD|BT|RL|LR)`)
 	// Mermaid reads a label as Markdown, and shows no list or rule.
-	labelOpener = regexp.MustCompile(`^(?:[0-9]+[.)](?: |$)|[-+](?: |$)|[-_ ]{3,}$)`)
+	labelOpener = lazy.Regexp(`^(?:[0-9]+[.)](?: |$)|[-+](?: |$)|[-_ ]{3,}$)`)
 )
 
 // chartLabel keeps the ASCII punctuation that means nothing in a quoted label, and swaps the
 // rest for its full-width twin. Mermaid's own escapes, such as #35;, would name an issue.
 func chartLabel(untrusted string, limit int) string {
-	line := directionStatement.ReplaceAllString(plainLine(untrusted, limit), "$1, $2")
-	line = labelOpener.ReplaceAllStringFunc(line, func(opener string) string { return widen(opener, " ") })
+	line := directionStatement().ReplaceAllString(plainLine(untrusted, limit), "$1, $2")
+	line = labelOpener().ReplaceAllStringFunc(line, func(opener string) string { return widen(opener, " ") })
 	return strings.TrimSpace(widen(line, ` .,'()/+-_=?`))
 }
 

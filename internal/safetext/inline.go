@@ -1,11 +1,12 @@
 package safetext
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"assay/internal/lazy"
 )
 
 // maxInline is the most bytes that one piece of a line keeps.
@@ -65,7 +66,7 @@ func concat(parts []Inline) Inline {
 }
 
 var (
-	backticks = regexp.MustCompile("`+")
+	backticks = lazy.Regexp("`+")
 	blanks    = strings.NewReplacer("\n", " ", "\t", " ")
 )
 
@@ -73,7 +74,7 @@ var (
 // rest of the paragraph for each unmatched opener, which is quadratic.
 func parseLine(text string) Inline {
 	text = blanks.Replace(Reveal(text))
-	runs := backticks.FindAllStringIndex(text, -1)
+	runs := backticks().FindAllStringIndex(text, -1)
 	closer := make([]int, len(runs))
 	nextOfLength := map[int]int{}
 	for i, run := range slices.Backward(runs) {
@@ -114,7 +115,7 @@ func unpad(code string) string {
 
 // blockOpener matches the character that would make a line a list item, a rule,
 // a heading's underline, a table, a quick action or a workflow command.
-var blockOpener = regexp.MustCompile(`^(?:[-+=:/]|[0-9]+[.)](?: |$))`)
+var blockOpener = lazy.Regexp(`^(?:[-+=:/]|[0-9]+[.)](?: |$))`)
 
 var emphasis = strings.NewReplacer("*", `\*`, ">", `\>`)
 
@@ -182,7 +183,7 @@ func escapeOpener(line string) string {
 	if strings.Trim(line, "* ") == "" {
 		return ""
 	}
-	opener := strings.TrimSuffix(blockOpener.FindString(line), " ")
+	opener := strings.TrimSuffix(blockOpener().FindString(line), " ")
 	if opener == "" {
 		return line
 	}

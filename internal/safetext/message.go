@@ -3,6 +3,8 @@ package safetext
 import (
 	"regexp"
 	"strings"
+
+	"assay/internal/lazy"
 )
 
 // A title and a description are copied into the message of a squashed commit, where
@@ -10,8 +12,8 @@ import (
 // broken whatever stands before it. Only a tracker's key is judged by its keyword,
 // since UTF-8 has the same shape.
 var (
-	address      = regexp.MustCompile(`\S*(?:://|\.\pL+[:/])\S+`)
-	issueAddress = regexp.MustCompile(`(?i)/(?:issues|pulls?|work_items|merge_requests)/\b`)
+	address      = lazy.Regexp(`\S*(?:://|\.\pL+[:/])\S+`)
+	issueAddress = lazy.Regexp(`(?i)/(?:issues|pulls?|work_items|merge_requests)/\b`)
 
 	messageBreaks = []struct {
 		acts *regexp.Regexp
@@ -30,7 +32,7 @@ var (
 // forMessage breaks up what acts in a commit's message: a reference to an issue, an order
 // to skip CI, and a trailer. Applied to Markdown, it changes no markup.
 func forMessage(text string) string {
-	text = address.ReplaceAllStringFunc(text, func(word string) string { return issueAddress.ReplaceAllString(word, "$0 ") })
+	text = address().ReplaceAllStringFunc(text, func(word string) string { return issueAddress().ReplaceAllString(word, "$0 ") })
 	// One break can complete another pattern.
 	for before := ""; before != text; {
 		before = text
@@ -44,7 +46,7 @@ func forMessage(text string) string {
 // unlinked are breaks for places that have no code spans.
 var (
 	unlinked = strings.NewReplacer("@", "＠", "://", ": //", "<!--", "<! --")
-	webHost  = regexp.MustCompile(`(?i)(www)\.`)
+	webHost  = lazy.Regexp(`(?i)(www)\.`)
 )
 
 // plainLine is untrusted text as one line of at most limit characters, before breaks, that
@@ -57,7 +59,7 @@ func plainLine(untrusted string, limit int) string {
 		return r
 	}, Clip(untrusted, maxInline))
 	line := clipLine(strings.Join(strings.Fields(visible), " "), limit)
-	return Terminal(webHost.ReplaceAllString(unlinked.Replace(forMessage(line)), "$1 ."))
+	return Terminal(webHost().ReplaceAllString(unlinked.Replace(forMessage(line)), "$1 ."))
 }
 
 func clipLine(line string, limit int) string {

@@ -13,6 +13,8 @@ import (
 	htmlrenderer "github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/text"
 	"golang.org/x/net/html"
+
+	"assay/internal/lazy"
 )
 
 var (
@@ -22,10 +24,10 @@ var (
 	lineEndings   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 	// GitLab's blocks, which goldmark does not know.
-	frontMatter  = regexp.MustCompile(`\A\x{FEFF}?\s*(---|\+\+\+|;;;)`)
+	frontMatter  = lazy.Regexp(`\A\x{FEFF}?\s*(---|\+\+\+|;;;)`)
 	gitlabFences = []*regexp.Regexp{regexp.MustCompile(`(?m)^ *>>>+ *$`), regexp.MustCompile(`(?m)^ *\$\$ *$`)}
 
-	nesting = regexp.MustCompile(`(?m)^[-+*>0-9.) \t]{60}`)
+	nesting = lazy.Regexp(`(?m)^[-+*>0-9.) \t]{60}`)
 )
 
 // maxOpeners bounds the characters for each of which goldmark may search a whole paragraph.
@@ -50,7 +52,7 @@ func settledFor(markdown goldmark.Markdown, before string) bool {
 	source := []byte(before + "\n\n`" + probe + "`\n")
 	document := markdown.Parser().Parse(text.NewReader(source))
 	var page bytes.Buffer
-	if markdown.Renderer().Render(&page, source, document) != nil || declaration.Match(page.Bytes()) || hasStrayTag(document, source) {
+	if markdown.Renderer().Render(&page, source, document) != nil || declaration().Match(page.Bytes()) || hasStrayTag(document, source) {
 		return false
 	}
 	root, err := html.Parse(&page)
@@ -64,13 +66,13 @@ func settledFor(markdown goldmark.Markdown, before string) bool {
 			last = node
 		}
 	}
-	return last.Data == probe && harmlessPath.MatchString(ancestry(last))
+	return last.Data == probe && harmlessPath().MatchString(ancestry(last))
 }
 
 // Parsers differ on where a declaration ends, and on whether a stray tag is text.
 var (
-	declaration = regexp.MustCompile(`<![^-]|<\?`)
-	tagStart    = regexp.MustCompile(`<[A-Za-z][A-Za-z0-9-]*(?:[\s/>]|$)`)
+	declaration = lazy.Regexp(`<![^-]|<\?`)
+	tagStart    = lazy.Regexp(`<[A-Za-z][A-Za-z0-9-]*(?:[\s/>]|$)`)
 )
 
 // hasStrayTag reports whether something like a tag was read as neither HTML nor code.
@@ -98,11 +100,11 @@ func hasStrayTag(document ast.Node, source []byte) bool {
 		}
 		return ast.WalkContinue, nil
 	})
-	return tagStart.Match(rest)
+	return tagStart().Match(rest)
 }
 
 // harmlessPath is the elements that may stand around the probe, innermost first.
-var harmlessPath = regexp.MustCompile(`^code p (?:details |div )*body html  $`)
+var harmlessPath = lazy.Regexp(`^code p (?:details |div )*body html  $`)
 
 func ancestry(node *html.Node) string {
 	var path strings.Builder
@@ -123,11 +125,11 @@ func costly(text string) bool {
 			return true
 		}
 	}
-	return nesting.MatchString(text)
+	return nesting().MatchString(text)
 }
 
 func openOnGitLab(text string) bool {
-	if opening := frontMatter.FindStringSubmatch(text); opening != nil && !strings.Contains(text[len(opening[0]):], "\n"+opening[1]) {
+	if opening := frontMatter().FindStringSubmatch(text); opening != nil && !strings.Contains(text[len(opening[0]):], "\n"+opening[1]) {
 		return true
 	}
 	for _, fence := range gitlabFences {

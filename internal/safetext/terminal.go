@@ -4,16 +4,17 @@ package safetext
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"assay/internal/lazy"
 )
 
 // logCommand matches what CI runners obey anywhere in a line, such as GitHub's
 // "##[" and Azure's "##vso[".
-var logCommand = regexp.MustCompile(`(##[A-Za-z]*)\[`)
+var logCommand = lazy.Regexp(`(##[A-Za-z]*)\[`)
 
 var lineBreaks = strings.NewReplacer("\n", `\n`, "\t", `\t`)
 
@@ -49,14 +50,14 @@ func JSON(encoded string) string {
 			fmt.Fprintf(&out, `\u%04x`, unit)
 		}
 	}
-	return strings.ReplaceAll(logCommand.ReplaceAllString(out.String(), `$1\u005b`), "<!--", `\u003c!--`)
+	return strings.ReplaceAll(logCommand().ReplaceAllString(out.String(), `$1\u005b`), "<!--", `\u003c!--`)
 }
 
 func breakLogCommands(text string) string {
 	if !strings.Contains(text, "##") {
 		return text
 	}
-	return logCommand.ReplaceAllString(text, `$1\[`)
+	return logCommand().ReplaceAllString(text, `$1\[`)
 }
 
 // Reveal spells out every hidden character and stray byte, and turns CRLF into LF.

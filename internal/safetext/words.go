@@ -1,8 +1,9 @@
 package safetext
 
 import (
-	"regexp"
 	"strings"
+
+	"assay/internal/lazy"
 )
 
 // Forges find mentions, references, emoji and maths in rendered text, after
@@ -11,13 +12,13 @@ import (
 var (
 	// Scripts written without spaces end a word, or one name would turn a whole
 	// sentence into code.
-	word = regexp.MustCompile(`[^\pZ\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\x{3000}-\x{303F}\x{FF01}-\x{FF1F}]+`)
+	word = lazy.Regexp(`[^\pZ\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\x{3000}-\x{303F}\x{FF01}-\x{FF1F}]+`)
 
-	plainWord = regexp.MustCompile(`^(?:[-A-Za-z0-9'",;?()=+*>./[:^ascii:]]*|[0-9.]+%)$`)
+	plainWord = lazy.Regexp(`^(?:[-A-Za-z0-9'",;?()=+*>./[:^ascii:]]*|[0-9.]+%)$`)
 
 	// Plain characters can still spell a slash command, a host name, a tracker's
 	// key or a commit id.
-	activeWord = regexp.MustCompile(`^/.|\.\pL\pL|(?i:gh-[0-9])|[A-Z][A-Z0-9]+-[0-9]|[0-9a-fA-F]{7}`)
+	activeWord = lazy.Regexp(`^/.|\.\pL\pL|(?i:gh-[0-9])|[A-Z][A-Z0-9]+-[0-9]|[0-9a-fA-F]{7}`)
 )
 
 // quoteWords splits prose so that each word that is not plain is code, leaving
@@ -33,10 +34,10 @@ func quoteWords(s span) []span {
 		}
 	}
 	done := 0
-	for _, at := range word.FindAllStringIndex(s.text, -1) {
+	for _, at := range word().FindAllStringIndex(s.text, -1) {
 		unopened := strings.TrimLeft(s.text[at[0]:at[1]], `("'`)
 		core := trimClosing(unopened)
-		if plainWord.MatchString(core) && !activeWord.MatchString(core) && !strings.Contains(strings.ToLower(unopened), "www.") {
+		if plainWord().MatchString(core) && !activeWord().MatchString(core) && !strings.Contains(strings.ToLower(unopened), "www.") {
 			continue
 		}
 		start := at[1] - len(unopened)

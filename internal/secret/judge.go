@@ -1,8 +1,9 @@
 package secret
 
 import (
-	"regexp"
 	"strings"
+
+	"assay/internal/lazy"
 )
 
 // Confidence says how sure it is that a value is a credential.
@@ -38,15 +39,15 @@ var wholeMatch = map[string]bool{"jwt-base64": true, "microsoft-teams-webhook": 
 
 // ambiguous matches the rules whose format is shared with hashes, public ids or
 // values that expire in minutes.
-var ambiguous = regexp.MustCompile(`^(?:jwt|curl|kubernetes|nuget|twilio|clickhouse|facebook-access|authress|sidekiq|alibaba-access|flutterwave|easypost-test)`)
+var ambiguous = lazy.Regexp(`^(?:jwt|curl|kubernetes|nuget|twilio|clickhouse|facebook-access|authress|sidekiq|alibaba-access|flutterwave|easypost-test)`)
 
 // harmless matches values that say they are samples or for a sandbox, and the
 // forms of two providers' tokens that have no prefix of their own.
-var harmless = regexp.MustCompile(`(?i)example|sample|dummy|placeholder|redacted|changeme|notreal|xxxxx|[_.-](?:fake|mock|test|your)|^[0-9a-f]{40}$|^s\.`)
+var harmless = lazy.Regexp(`(?i)example|sample|dummy|placeholder|redacted|changeme|notreal|xxxxx|[_.-](?:fake|mock|test|your)|^[0-9a-f]{40}$|^s\.`)
 
 // notAValue matches the end of a "name = value" whose value is a checksum, as in
 // go.sum, or a property such as _ref2.allKeys.
-var notAValue = regexp.MustCompile(`\b(?:h1:[\w+/]{43}=|sha(?:1|256|384|512)[:=-][\w+/=-]{40,})$|[=:,]\s*[A-Za-z_]+\d{0,3}(?:\.[A-Za-z_]+\d{0,3})+$`)
+var notAValue = lazy.Regexp(`\b(?:h1:[\w+/]{43}=|sha(?:1|256|384|512)[:=-][\w+/=-]{40,})$|[=:,]\s*[A-Za-z_]+\d{0,3}(?:\.[A-Za-z_]+\d{0,3})+$`)
 
 // judge decides whether one match of a rule in text is a credential, and where its value is.
 func (c *catalogue) judge(p *pattern, text string, match []int) (span, credential, bool) {
@@ -70,16 +71,16 @@ func (c *catalogue) judge(p *pattern, text string, match []int) (span, credentia
 	if p.ID == kubernetesKind {
 		value = strings.Trim(value[strings.LastIndexAny(value, ": \t\n")+1:], `"'`)
 	}
-	if len(value) < shortest || isCode(value) || p.ID == genericKind && notAValue.MatchString(text[from:end]) {
+	if len(value) < shortest || isCode(value) || p.ID == genericKind && notAValue().MatchString(text[from:end]) {
 		return span{}, credential{}, false
 	}
 
 	at := start + strings.LastIndex(text[start:end], value)
 	place, found := span{at, at + len(value), value}, credential{kind: p.ID}
-	if p.named || ambiguous.MatchString(p.ID) {
+	if p.named || ambiguous().MatchString(p.ID) {
 		return place, found, !c.Allowlist.allows(value, value)
 	}
-	if !harmless.MatchString(value) && !isPatterned(value) && !insideBlob(text, start, end) {
+	if !harmless().MatchString(value) && !isPatterned(value) && !insideBlob(text, start, end) {
 		found.confidence = Token
 	}
 	return place, found, true
@@ -92,8 +93,8 @@ func isCode(value string) bool {
 }
 
 var (
-	namePart     = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+|[0-9]+`)
-	unpronounced = regexp.MustCompile(`(?i)^[^aeiouy]+$|[^aeiouy]{5}`)
+	namePart     = lazy.Regexp(`[A-Z]?[a-z]+|[A-Z]+|[0-9]+`)
+	unpronounced = lazy.Regexp(`(?i)^[^aeiouy]+$|[^aeiouy]{5}`)
 )
 
 // isWordy reports whether value is mostly words, as a name in code is.
@@ -103,10 +104,10 @@ func isWordy(value string) bool {
 		return false
 	}
 	var all, inWords, numbers int
-	for _, part := range namePart.FindAllString(value, -1) {
+	for _, part := range namePart().FindAllString(value, -1) {
 		if all += len(part); part[0] <= '9' {
 			numbers++
-		} else if len(part) >= shortestWord && !unpronounced.MatchString(part) {
+		} else if len(part) >= shortestWord && !unpronounced().MatchString(part) {
 			inWords += len(part)
 		}
 	}

@@ -7,3 +7,14 @@ import "context"
 func (s *Scanner) Screen(ctx context.Context, text string) (string, error) {
 	return NewScanner(NewMasker()).Redact(ctx, s.masker.Mask(text))
 }
+
+// OrWithheld withholds a text that scan fails on.
+func OrWithheld(ctx context.Context, scan func(context.Context, string) (string, error)) func(string) string {
+	return func(text string) string {
+		masked, err := scan(ctx, text)
+		if err != nil {
+			return Placeholder
+		}
+		return masked
+	}
+}

@@ -4,15 +4,16 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"assay/internal/lazy"
 )
 
 // pieceSize bounds one comparison: a longer spelling is matched piece by piece.
 const pieceSize = 512
 
-var percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
+var percentEscape = lazy.Regexp(`%[0-9A-F]{2}`)
 
 // spellings lists the texts that give value away. None holds a line break.
 func spellings(value string) []string {
@@ -29,7 +30,7 @@ func spellings(value string) []string {
 	query := url.QueryEscape(value)
 	for _, escaped := range []string{query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value)} {
 		if escaped != value {
-			whole = append(whole, escaped, percentEscape.ReplaceAllStringFunc(escaped, strings.ToLower))
+			whole = append(whole, escaped, percentEscape().ReplaceAllStringFunc(escaped, strings.ToLower))
 		}
 	}
 	for shift := range 3 {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
@@ -36,7 +37,7 @@ func asGitea(route, secret string) *http.Request {
 	const body = `{"repository": {"full_name": "octo/demo"}, "sender": {"login": "kit", "id": 2}}`
 	mac := hmac.New(sha256.New, []byte(secret))
 	mac.Write([]byte(body))
-	r := httptest.NewRequest(http.MethodPost, route, strings.NewReader(body))
+	r := httptest.NewRequestWithContext(context.Background(), http.MethodPost, route, strings.NewReader(body))
 	for _, name := range []string{"Gitea", "Gogs", "GitHub"} {
 		r.Header.Set("X-"+name+"-Event", "push")
 		r.Header.Set("X-"+name+"-Event-Type", "push")

@@ -1,9 +1,10 @@
 package slash
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"assay/internal/lazy"
 )
 
 // Order asks for one command.
@@ -27,29 +28,29 @@ var (
 	addressed = commandLine(`assay`)
 	// In a word, only double quotes group, so that an apostrophe is just text. The search for
 	// a closing quote stops at the next opening one, which keeps the time linear.
-	word       = regexp.MustCompile(`(?:"[^"]*"|“[^“”]*”|\S)+`)
-	longOption = regexp.MustCompile(`\A--\w`)
-	switchWord = regexp.MustCompile(`(?i)\A(?:true|false)\z`)
+	word       = lazy.Regexp(`(?:"[^"]*"|“[^“”]*”|\S)+`)
+	longOption = lazy.Regexp(`\A--\w`)
+	switchWord = lazy.Regexp(`(?i)\A(?:true|false)\z`)
 	// sectionArgument is told from a flag that a question only mentions.
-	sectionArgument = regexp.MustCompile(`\A--\w+(?:\.|__)[\w.]+=`)
-	fullWord        = regexp.MustCompile(`(?i)\A(?:--)?full[.,]?\z`)
+	sectionArgument = lazy.Regexp(`\A--\w+(?:\.|__)[\w.]+=`)
+	fullWord        = lazy.Regexp(`(?i)\A(?:--)?full[.,]?\z`)
 	// commitWord takes a pasted address too. A word that only resembles an id then fails
 	// to match the head, which is safer than reading it as no id.
-	commitWord    = regexp.MustCompile(`(?i)(?:\A|[^\w])([0-9a-f]{7,})\b`)
-	leadingCommit = regexp.MustCompile(`(?i)\A([0-9a-f]{40}|[0-9a-f]{64})\s+`)
+	commitWord    = lazy.Regexp(`(?i)(?:\A|[^\w])([0-9a-f]{7,})\b`)
+	leadingCommit = lazy.Regexp(`(?i)\A([0-9a-f]{40}|[0-9a-f]{64})\s+`)
 	unquote       = strings.NewReplacer(`"`, "", "“", "", "”", "")
 )
 
 // ParseOrder reports whether a comment asks for an offered command, or for one that deserves
 // to be told that it is not.
 func ParseOrder(body string, offered []Name) (Order, bool) {
-	line := orderLine.FindStringSubmatch(body)
+	line := orderLine().FindStringSubmatch(body)
 	if line == nil {
 		return Order{}, false
 	}
 	name := Lookup(line[1])
 	known := slices.Contains(offered, name) || slices.Contains(unoffered, name)
-	if !known && (!addressed.MatchString(body) || slices.Contains(others, name)) {
+	if !known && (!addressed().MatchString(body) || slices.Contains(others, name)) {
 		return Order{}, false
 	}
 	// With a word after it that is no name, "assay" is the prefix of another kind of command.
@@ -65,9 +66,9 @@ func ParseOrder(body string, offered []Name) (Order, bool) {
 	words := orderWords(line[2], body[len(line[0]):])
 	for i, typed := range words {
 		switch {
-		case i > 0 && longOption.MatchString(words[i-1]) && !strings.Contains(words[i-1], "=") && !fullWord.MatchString(words[i-1]) && switchWord.MatchString(typed):
+		case i > 0 && longOption().MatchString(words[i-1]) && !strings.Contains(words[i-1], "=") && !fullWord().MatchString(words[i-1]) && switchWord().MatchString(typed):
 			order.Arguments[len(order.Arguments)-1].Value = typed
-		case name == Review && fullWord.MatchString(typed):
+		case name == Review && fullWord().MatchString(typed):
 			order.Full = true
 		case name == Review && typed == "-i":
 			order.Incremental = true
@@ -78,7 +79,7 @@ func ParseOrder(body string, offered []Name) (Order, bool) {
 		}
 	}
 	order.Text = strings.Join(text, " ")
-	if ids := commitWord.FindAllStringSubmatch(order.Text, -1); len(ids) > 0 {
+	if ids := commitWord().FindAllStringSubmatch(order.Text, -1); len(ids) > 0 {
 		order.Commit = strings.ToLower(ids[len(ids)-1][1])
 	}
 	return order, true
@@ -87,10 +88,10 @@ func ParseOrder(body string, offered []Name) (Order, bool) {
 // orderWords are those of the first line, and any arguments that run on below it.
 func orderWords(line, rest string) (words []string) {
 	all := line + "\n" + strings.TrimPrefix(rest, "\n")
-	for _, at := range word.FindAllStringIndex(all, -1) {
+	for _, at := range word().FindAllStringIndex(all, -1) {
 		typed := all[at[0]:at[1]]
-		if at[1] > len(line) && !longOption.MatchString(typed) {
-			return append(words, word.FindAllString(line[min(at[0], len(line)):], -1)...)
+		if at[1] > len(line) && !longOption().MatchString(typed) {
+			return append(words, word().FindAllString(line[min(at[0], len(line)):], -1)...)
 		}
 		words = append(words, typed)
 	}
@@ -100,8 +101,8 @@ func orderWords(line, rest string) (words []string) {
 // parseQuestion leaves a question as it was typed, with any flag or id that it mentions.
 func parseQuestion(line, rest string) Order {
 	order, begun := Order{Name: Ask}, false
-	line = word.ReplaceAllStringFunc(line, func(typed string) string {
-		if sectionArgument.MatchString(typed) || !begun && isArgument(typed) && strings.Contains(typed, "=") {
+	line = word().ReplaceAllStringFunc(line, func(typed string) string {
+		if sectionArgument().MatchString(typed) || !begun && isArgument(typed) && strings.Contains(typed, "=") {
 			order.Arguments = append(order.Arguments, argumentOf(typed))
 			return ""
 		}
@@ -109,7 +110,7 @@ func parseQuestion(line, rest string) Order {
 		return typed
 	})
 	order.Text = strings.TrimSpace(line + "\n" + strings.TrimPrefix(rest, "\n"))
-	if id := leadingCommit.FindStringSubmatch(order.Text); id != nil {
+	if id := leadingCommit().FindStringSubmatch(order.Text); id != nil {
 		order.Commit, order.Text = strings.ToLower(id[1]), order.Text[len(id[0]):]
 	}
 	if inner := strings.Trim(order.Text, `"`); len(inner) == len(order.Text)-2 && order.Text[0] == '"' && !strings.Contains(inner, `"`) {

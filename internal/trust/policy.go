@@ -31,7 +31,7 @@ type Vouching struct {
 	ForksOnly bool
 }
 
-func (v Vouching) replacesComments(f Facts) bool { return v.By != "" && !(v.ForksOnly && f.SameRepo) }
+func (v Vouching) replacesComments(f Facts) bool { return v.By != "" && (!v.ForksOnly || !f.SameRepo) }
 
 // HowToVouch follows "by" in advice to a maintainer.
 func (p Policy) HowToVouch(f Facts) string {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"assay/internal/lazy"
 	"assay/internal/safetext"
 	"assay/internal/secret"
 )
@@ -51,7 +51,7 @@ func (a *app) line(format string, args ...any) { fmt.Fprintln(a.Out, a.format(fo
 // warn prints one line on standard error.
 func (a *app) warn(format string, args ...any) { fmt.Fprintln(a.Err, "assay: "+a.format(format, args)) }
 
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+var jsonString = lazy.Regexp(`"(?:[^"\\]|\\.)*"`)
 
 // printJSON prints a value on one line. Each string is scanned as it reads, without its escapes.
 func (a *app) printJSON(value any) error {
@@ -59,7 +59,7 @@ func (a *app) printJSON(value any) error {
 	if err != nil {
 		return err
 	}
-	text = jsonString.ReplaceAllStringFunc(text, func(quoted string) string {
+	text = jsonString().ReplaceAllStringFunc(text, func(quoted string) string {
 		var plain string
 		_ = json.Unmarshal([]byte(quoted), &plain) // It has just been encoded.
 		if shown := a.redact(plain); shown != plain {

@@ -3,12 +3,12 @@ package adddocs
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"assay/internal/command/suggest"
 	"assay/internal/diff"
+	"assay/internal/lazy"
 	"assay/internal/report"
 	"assay/internal/syntax"
 )
@@ -23,7 +23,7 @@ var (
 )
 
 // acting matches the comments that a compiler, a linter or a test runner obeys.
-var acting = regexp.MustCompile(`(?m)` + strings.Join([]string{
+var acting = lazy.Regexp(`(?m)` + strings.Join([]string{
 	`//(go:|line |export |extern |nolint|lint:)|/\*line |\+build|\+kubebuilder`,
 	`^\s*#\s*(!|if\b)|coding[:=]|frozen_string_literal|#\s*(type|typed|pylint|pyright|mypy|ruff|fmt|rubocop|pragma):`,
 	`<reference|@ts-|@jsx|__PURE__|sourceMappingURL|eslint-|prettier-ignore|(istanbul|c8) ignore`,
@@ -34,7 +34,7 @@ var acting = regexp.MustCompile(`(?m)` + strings.Join([]string{
 }, "|"))
 
 // rustExample matches a fenced or an indented block, either of which is compiled and run as a test.
-var rustExample = regexp.MustCompile("(?m)```|~~~|^\\s*(//[/!]|\\*)?\\s*\\n\\s*(//[/!]|\\*)( {4}| ?\\t)")
+var rustExample = lazy.Regexp("(?m)```|~~~|^\\s*(//[/!]|\\*)?\\s*\\n\\s*(//[/!]|\\*)( {4}| ?\\t)")
 
 // judge accepts only documentation.
 type judge struct {
@@ -54,7 +54,7 @@ func (j judge) accept(ctx context.Context, s *report.Suggestion, file *diff.File
 		return errAlters
 	}
 	edit, language := suggest.EditOf(*s), syntax.LanguageOf(file.Path)
-	if added := strings.Join(edit.Added, "\n"); acting.MatchString(added) || language == syntax.Rust && rustExample.MatchString(added) {
+	if added := strings.Join(edit.Added, "\n"); acting().MatchString(added) || language == syntax.Rust && rustExample().MatchString(added) {
 		return errActs
 	}
 	// The new lines follow this many.

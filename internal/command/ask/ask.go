@@ -6,13 +6,13 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"assay/internal/command"
 	"assay/internal/command/reading"
 	"assay/internal/diff"
 	"assay/internal/evidence"
+	"assay/internal/lazy"
 	"assay/internal/report"
 	"assay/internal/slash"
 )
@@ -45,7 +45,7 @@ const (
 	mergeBytes = 48_000
 )
 
-var imageLink = regexp.MustCompile(`(?i)!\[[^\]]*\][(\[]|<img\b|https?://\S+(\.(png|jpe?g|gif|webp|svg)\b|/user-attachments/assets/)`)
+var imageLink = lazy.Regexp(`(?i)!\[[^\]]*\][(\[]|<img\b|https?://\S+(\.(png|jpe?g|gif|webp|svg)\b|/user-attachments/assets/)`)
 
 // reply is a model's answer to one call.
 type reply struct {
@@ -101,7 +101,7 @@ func (a asking) task() (reading.Task[reply], error) {
 	case len(question) > questionBytes:
 		return task, fmt.Errorf("the question is over %d bytes: ask a shorter one", questionBytes)
 	}
-	a.answer.Question, a.answer.UnseenImage = a.clean.Redact(question), imageLink.MatchString(question)
+	a.answer.Question, a.answer.UnseenImage = a.clean.Redact(question), imageLink().MatchString(question)
 	task.Blocks = []reading.Block{{Name: "QUESTION", Text: question}}
 	if request.On.Path == "" {
 		return task, nil

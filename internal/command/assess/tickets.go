@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"assay/internal/command"
 	"assay/internal/command/reading"
 	"assay/internal/forge"
+	"assay/internal/lazy"
 	"assay/internal/report"
 	"assay/internal/slash"
 )
@@ -31,10 +31,10 @@ const (
 )
 
 // branchNumber is as in "fix/12-crash".
-var branchNumber = regexp.MustCompile(`(?:^|/)([1-9]\d{0,8})(?:[-_]|$)`)
+var branchNumber = lazy.Regexp(`(?:^|/)([1-9]\d{0,8})(?:[-_]|$)`)
 
 func branchNumbers(job command.Job) []int {
-	match := branchNumber.FindStringSubmatch(job.Request.Branch)
+	match := branchNumber().FindStringSubmatch(job.Request.Branch)
 	if match == nil || !job.Settings.Commands.Review.TicketFromBranch {
 		return nil
 	}

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"assay/internal/command/reading"
 	"assay/internal/diff"
+	"assay/internal/lazy"
 	"assay/internal/patch"
 	"assay/internal/report"
 )
@@ -58,30 +58,30 @@ func (f file) top(s *reading.Session) string {
 }
 
 var (
-	listItem   = regexp.MustCompile(`^\s*[-*+] `)
-	underline  = regexp.MustCompile(`^(?:={3,}|-{3,}|~{3,}|\^{3,})\s*$`)
-	release    = regexp.MustCompile(`(?i)^(?:#+ |=+ )?\W{0,2}(?:(?:version|release) |v)?\d+[.-]\d`)
-	unreleased = regexp.MustCompile(`(?i)^(?:#+ |=+ )?\W{0,2}unreleased\W*$`)
+	listItem   = lazy.Regexp(`^\s*[-*+] `)
+	underline  = lazy.Regexp(`^(?:={3,}|-{3,}|~{3,}|\^{3,})\s*$`)
+	release    = lazy.Regexp(`(?i)^(?:#+ |=+ )?\W{0,2}(?:(?:version|release) |v)?\d+[.-]\d`)
+	unreleased = lazy.Regexp(`(?i)^(?:#+ |=+ )?\W{0,2}unreleased\W*$`)
 )
 
 // place counts the lines that stay above the entry.
 func (f file) place(after string) int {
 	top := f.lines[:min(len(f.lines), topLines)]
 	first := slices.IndexFunc(top, func(line string) bool {
-		return release.MatchString(line) || unreleased.MatchString(line) || listItem.MatchString(line) || strings.HasPrefix(line, "## ")
+		return release().MatchString(line) || unreleased().MatchString(line) || listItem().MatchString(line) || strings.HasPrefix(line, "## ")
 	})
 	at := slices.IndexFunc(top, func(line string) bool { return line != "" && strings.TrimSpace(line) == strings.TrimSpace(after) })
 	switch {
 	case at >= 0:
 	case first < 0:
 		return len(top)
-	case !unreleased.MatchString(top[first]):
+	case !unreleased().MatchString(top[first]):
 		return first
 	default:
 		at = first
 	}
 	at++
-	for at < len(f.lines) && (strings.TrimSpace(f.lines[at]) == "" || underline.MatchString(f.lines[at])) {
+	for at < len(f.lines) && (strings.TrimSpace(f.lines[at]) == "" || underline().MatchString(f.lines[at])) {
 		at++
 	}
 	return at
@@ -92,12 +92,12 @@ func (f file) adding(entry, after string) report.Patch {
 	at, lines := f.place(after), strings.Split(entry, "\n")
 	text := entry + "\n"
 	if at > 0 && strings.TrimSpace(f.lines[at-1]) != "" {
-		continuesList := listItem.MatchString(lines[0]) && (listItem.MatchString(f.lines[at-1]) || at < len(f.lines) && listItem.MatchString(f.lines[at]))
+		continuesList := listItem().MatchString(lines[0]) && (listItem().MatchString(f.lines[at-1]) || at < len(f.lines) && listItem().MatchString(f.lines[at]))
 		if !continuesList {
 			text = "\n" + text
 		}
 	}
-	if at < len(f.lines) && (!listItem.MatchString(f.lines[at]) || !slices.ContainsFunc(lines, listItem.MatchString)) {
+	if at < len(f.lines) && (!listItem().MatchString(f.lines[at]) || !slices.ContainsFunc(lines, listItem().MatchString)) {
 		text += "\n"
 	}
 	return report.Patch{Edits: []report.Edit{{Path: f.path, Line: at + 1, New: text}}}

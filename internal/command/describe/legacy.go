@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"assay/internal/lazy"
 	"assay/internal/safetext"
 )
 
@@ -24,17 +25,17 @@ func legacyPage(parts map[safetext.Part]safetext.Markdown) safetext.Markdown {
 const legacyStamp = `<!-- pr-agent-generated -->\s*`
 
 var (
-	legacyTop = regexp.MustCompile(`\A\s*(?:` + legacyStamp + `)?` + regexp.QuoteMeta(legacyHeading) + `[ \t]*\r?\n`)
+	legacyTop = lazy.Regexp(`\A\s*(?:` + legacyStamp + `)?` + regexp.QuoteMeta(legacyHeading) + `[ \t]*\r?\n`)
 	// PR-Agent ends each of its chunks with a rule.
-	legacyRule  = regexp.MustCompile(`(?m)^_{3}[ \t]*\r?$`)
-	legacyChunk = regexp.MustCompile(`\A\s*(?:` + legacyStamp + `)?(?:### \*\*(PR Type)\*\*|### \*\*(?:PR )?(Description)\*\*|` +
+	legacyRule  = lazy.Regexp(`(?m)^_{3}[ \t]*\r?$`)
+	legacyChunk = lazy.Regexp(`\A\s*(?:` + legacyStamp + `)?(?:### \*\*(PR Type)\*\*|### \*\*(?:PR )?(Description)\*\*|` +
 		`(### Diagram Walkthrough|### \*\*Changes (?:diagram|walkthrough)\*\*|<details(?: open)?> <summary><h3> File Walkthrough))`)
-	legacyHelp = regexp.MustCompile(`\A\s*(?:> <details> <summary> +Need help\?[^\n]*</details>\s*)?`)
+	legacyHelp = lazy.Regexp(`\A\s*(?:> <details> <summary> +Need help\?[^\n]*</details>\s*)?`)
 )
 
 // withoutLegacyHeading returns the description, less PR-Agent's heading over the author's text.
 func withoutLegacyHeading(description string) string {
-	return description[len(legacyTop.FindString(description)):]
+	return description[len(legacyTop().FindString(description)):]
 }
 
 // takeOver returns what the author wrote before and after the part that PR-Agent wrote. Where
@@ -47,7 +48,7 @@ func takeOver(description string) string {
 	type run struct{ ruleBefore, start, end, chunks, rank int }
 	var last run
 	ruleBefore, start := 0, 0
-	for _, rule := range legacyRule.FindAllStringIndex(text, -1) {
+	for _, rule := range legacyRule().FindAllStringIndex(text, -1) {
 		if rank := chunkRank(text[start:rule[0]]); rank > 0 && (start > 0 || !headed) {
 			if last.end != start || rank < last.rank || rank == last.rank && rank < walkthroughRank || last.chunks == 0 {
 				last = run{ruleBefore: ruleBefore, start: start}
@@ -60,7 +61,7 @@ func takeOver(description string) string {
 		return description
 	}
 	before, after := strings.TrimRight(text[:last.ruleBefore], "\r\n"), text[last.end:]
-	if after = after[len(legacyHelp.FindString(after)):]; before == "" || after == "" {
+	if after = after[len(legacyHelp().FindString(after)):]; before == "" || after == "" {
 		return before + after
 	}
 	return before + "\n\n" + after
@@ -70,7 +71,7 @@ const walkthroughRank = 3
 
 // chunkRank is a chunk's place in PR-Agent's order, from 1, or 0 if it is not one of its chunks.
 func chunkRank(chunk string) int {
-	for rank, heading := range legacyChunk.FindStringSubmatch(chunk) {
+	for rank, heading := range legacyChunk().FindStringSubmatch(chunk) {
 		if rank > 0 && heading != "" {
 			return rank
 		}

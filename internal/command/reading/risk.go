@@ -3,12 +3,12 @@ package reading
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"assay/internal/diff"
 	"assay/internal/filekind"
+	"assay/internal/lazy"
 	"assay/internal/report"
 )
 
@@ -23,7 +23,7 @@ const (
 	prose
 )
 
-var sensitivePath = regexp.MustCompile(`^\.(github|gitea|forgejo|gitlab|circleci)|dockerfile|` +
+var sensitivePath = lazy.Regexp(`^\.(github|gitea|forgejo|gitlab|circleci)|dockerfile|` +
 	`auth(n|z|entic|oriz|oris|[^a-z]|$)|login|session|passw|secret|token|crypt|permission|secur|sandbox|payment|billing|migrat`)
 
 func tierOf(file *diff.File, flagged map[string]bool) tier {
@@ -34,7 +34,7 @@ func tierOf(file *diff.File, flagged map[string]bool) tier {
 		return prose
 	case filekind.IsTest(file.Path):
 		return test
-	case sensitivePath.MatchString(strings.ToLower(file.Path)):
+	case sensitivePath().MatchString(strings.ToLower(file.Path)):
 		return sensitive
 	case filekind.IsCode(file.Path), file.Mode == diff.Executable:
 		return source

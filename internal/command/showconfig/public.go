@@ -1,11 +1,11 @@
 package showconfig
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"assay/internal/config"
+	"assay/internal/lazy"
 	"assay/internal/safetext"
 	"assay/internal/secret"
 )
@@ -22,7 +22,7 @@ var publicKeys = strings.Fields(`model fallback_models escalation_model second_o
 var publicGroups = strings.Fields("rules. review. describe. improve. ask. add_docs. update_changelog. generate_labels.")
 
 // place matches an address or a host's path, which even a model's name can be.
-var place = regexp.MustCompile(`\S*(://|\barn:|\b[A-Za-z]:\\)\S*|(^|\s)["'(]?[~.]*/[^\s/]+/\S+`)
+var place = lazy.Regexp(`\S*(://|\barn:|\b[A-Za-z]:\\)\S*|(^|\s)["'(]?[~.]*/[^\s/]+/\S+`)
 
 const (
 	hidden     = "(hidden)"
@@ -66,7 +66,7 @@ func publicOf(settings config.Settings) (p public) {
 	return p
 }
 
-func withoutPlaces(text string) string { return place.ReplaceAllString(text, "${2}"+hidden) }
+func withoutPlaces(text string) string { return place().ReplaceAllString(text, "${2}"+hidden) }
 
 func isPublic(key string) bool {
 	return slices.Contains(publicKeys, key) || slices.ContainsFunc(publicGroups, func(group string) bool { return strings.HasPrefix(key, group) })

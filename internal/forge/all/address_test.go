@@ -34,7 +34,7 @@ func TestAnAddressIsFoundAmongTheHostsForges(t *testing.T) {
 	host := hostWith(t, instances)
 	for text, want := range map[string]string{
 		"https://github.com/octo/de.mo/pull/12/files#r1":               "github octo/de.mo 12",
-		" <HTTP://WWW.GitHub.com/octo/demo/pull/12.diff>\r\n":          "github octo/demo 12",
+		"  <HTTP://WWW.GitHub.com/octo/demo/pull/12.diff>\r\n":         "github octo/demo 12",
 		"github.com/octo/pulls/pull/12":                                "github octo/pulls 12",
 		"https://code.test/gitea/octo/demo/pulls/3":                    "gitea octo/demo 3",
 		"CODE.test:443/gitea/octo/demo/pulls/3/files?style=split":      "gitea octo/demo 3",
@@ -90,11 +90,11 @@ func TestWhateverResolvesLiesUnderItsInstance(t *testing.T) {
 	host, random, resolved := hostWith(t, instances), rand.New(rand.NewPCG(8, 8)), 0
 	pick := func(from string) string { words := strings.Fields(from); return words[random.IntN(len(words))] }
 	for range 5000 {
-		text := "https://" + pick("code.test code.test other.test github.com")
+		parts := []string{"https://" + pick("code.test code.test other.test github.com")}
 		for range 2 + random.IntN(3) {
-			text += "/" + pick("gitea lab gitea lab a b .. %2e%2e a%2Fb - /")
+			parts = append(parts, pick("gitea lab gitea lab a b .. %2e%2e a%2Fb - /"))
 		}
-		text += pick("/pull/1 /pulls/1 /-/merge_requests/1")
+		text := strings.Join(parts, "/") + pick("/pull/1 /pulls/1 /-/merge_requests/1")
 		got, err := resolve(host, text)
 		if err != nil {
 			continue

@@ -2,21 +2,18 @@ package gitea
 
 import (
 	"errors"
-	"regexp"
 	"strings"
-	"sync"
 
 	sdk "code.gitea.io/sdk/gitea"
 
 	"assay/internal/forge"
 	"assay/internal/forge/rest"
+	"assay/internal/lazy"
 )
 
 var (
-	repositoryPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w[\w.-]{0,99})/([\w.-]{1,100})$`) })
-	pullPathPattern   = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^/?([^/]+/[^/]+)/pulls/(\d+)(?:\.diff|\.patch|/.*)?$`)
-	})
+	repositoryPattern = lazy.Regexp(`^(\w[\w.-]{0,99})/([\w.-]{1,100})$`)
+	pullPathPattern   = lazy.Regexp(`^/?([^/]+/[^/]+)/pulls/(\d+)(?:\.diff|\.patch|/.*)?$`)
 )
 
 // repository holds names that are safe in an address as they stand.

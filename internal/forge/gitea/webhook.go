@@ -6,16 +6,15 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
-	"sync"
 
 	"assay/internal/forge"
 	"assay/internal/forge/rest"
+	"assay/internal/lazy"
 )
 
 var (
-	deliveryPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,100}$`) })
-	eventNamePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z_0-9]{1,100}$`) })
+	deliveryPattern  = lazy.Regexp(`^[\w-]{1,100}$`)
+	eventNamePattern = lazy.Regexp(`^[a-z_0-9]{1,100}$`)
 )
 
 // headerOf never reads the copies under GitHub's names, which do not show who sent them.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/lazy"
 )
 
 // installedApp mints tokens of the App's installation on the repository, and of no other.
@@ -134,13 +134,13 @@ func signAsApp(id, pastedKey string) (string, error) {
 const maxKeyBytes = 64 << 10
 
 var (
-	keyPattern = regexp.MustCompile(`(-----BEGIN [A-Z ]+-----)([^-]+)(-----END [A-Z ]+-----)`)
+	keyPattern = lazy.Regexp(`(-----BEGIN [A-Z ]+-----)([^-]+)(-----END [A-Z ]+-----)`)
 	lineBreaks = strings.NewReplacer(`\r`, "", `\n`, "")
 )
 
 // parseKey takes PEM whose line breaks may have become CRLF, spaces or a literal \n.
 func parseKey(pasted string) (*rsa.PrivateKey, error) {
-	if parts := keyPattern.FindStringSubmatch(pasted[:min(len(pasted), maxKeyBytes)]); parts != nil {
+	if parts := keyPattern().FindStringSubmatch(pasted[:min(len(pasted), maxKeyBytes)]); parts != nil {
 		body := strings.Join(strings.Fields(lineBreaks.Replace(parts[2])), "")
 		if key, err := jwt.ParseRSAPrivateKeyFromPEM([]byte(parts[1] + "\n" + body + "\n" + parts[3])); err == nil {
 			return key, nil

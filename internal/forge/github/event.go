@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 
 	"assay/internal/forge"
 	"assay/internal/forge/rest"
+	"assay/internal/lazy"
 )
 
 // maxPayloadBytes is the most that GitHub sends.
@@ -179,12 +179,12 @@ func (p payload) relay() (forge.Event, error) {
 
 func (p payload) dispatch() (forge.Event, error) { return p.Inputs.Event(userOf(p.Sender, "")) }
 
-var queueRefPattern = regexp.MustCompile(`^(?:refs/heads/)?gh-readonly-queue/.+/pr-(\d+)-[0-9a-f]+$`)
+var queueRefPattern = lazy.Regexp(`^(?:refs/heads/)?gh-readonly-queue/.+/pr-(\d+)-[0-9a-f]+$`)
 
 func (p payload) queue() (forge.Event, error) {
 	group := p.MergeGroup
 	event := forge.Event{Kind: forge.Queued, Sender: userOf(p.Sender, ""), Head: group.GetHeadSHA(), Base: group.GetBaseSHA()}
-	if match := queueRefPattern.FindStringSubmatch(group.GetHeadRef()); match != nil {
+	if match := queueRefPattern().FindStringSubmatch(group.GetHeadRef()); match != nil {
 		if number, ok := rest.ParseNumber(match[1]); ok {
 			event.Number = number
 		}

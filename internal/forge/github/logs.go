@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 
 	gh "github.com/google/go-github/v93/github"
 
 	"assay/internal/forge"
+	"assay/internal/lazy"
 	"assay/internal/origin"
 )
 
@@ -69,9 +68,7 @@ func download(ctx context.Context, address *url.URL) (string, error) {
 }
 
 // logNoise is the time before each line, and colours.
-var logNoise = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[mK]`)
-})
+var logNoise = lazy.Regexp(`(?m)^\x{FEFF}?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[mK]`)
 
 // endOfLog leaves out what follows the last error, which is the runner tidying up.
 func endOfLog(log string) string {

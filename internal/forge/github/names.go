@@ -4,16 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 
 	"assay/internal/forge/rest"
+	"assay/internal/lazy"
 )
 
 var (
-	repositoryPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w[\w.-]{0,99})/([\w.-]{1,100})$`) })
-	pullPathPattern   = regexp.MustCompile(`^/([^/]+/[^/]+)/pull/(\d+)(?:\.diff|\.patch|/.*)?$`)
+	repositoryPattern = lazy.Regexp(`^(\w[\w.-]{0,99})/([\w.-]{1,100})$`)
+	pullPathPattern   = lazy.Regexp(`^/([^/]+/[^/]+)/pull/(\d+)(?:\.diff|\.patch|/.*)?$`)
 )
 
 // repository holds names that are safe in an address as they stand.
@@ -61,7 +60,7 @@ func ParseURL(text string) (server *url.URL, repo string, number int, err error)
 	if strings.EqualFold(server.Host, "github.com") || strings.EqualFold(server.Host, "www.github.com") {
 		server.Host = "github.com"
 	}
-	match := pullPathPattern.FindStringSubmatch(address.EscapedPath())
+	match := pullPathPattern().FindStringSubmatch(address.EscapedPath())
 	if match == nil || rest.CheckBase("server", server) != nil {
 		return nil, "", 0, errShape
 	}

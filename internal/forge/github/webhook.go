@@ -6,13 +6,12 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"assay/internal/forge"
 	"assay/internal/forge/rest"
+	"assay/internal/lazy"
 )
 
 // SignatureOf refuses a delivery that no secret could verify, without its body.
@@ -29,8 +28,8 @@ var (
 	// hooked are the triggers that are about a pull request. The others are about some workflow of its own.
 	hooked = []string{"pull_request", "issue_comment", "pull_request_review_comment", "merge_group"}
 
-	deliveryPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,100}$`) })
-	eventNamePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z_0-9]{1,100}$`) })
+	deliveryPattern  = lazy.Regexp(`^[\w-]{1,100}$`)
+	eventNamePattern = lazy.Regexp(`^[a-z_0-9]{1,100}$`)
 )
 
 // ReadWebhook takes a body that has been verified, in either of GitHub's content types.

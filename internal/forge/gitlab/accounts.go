@@ -5,21 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	gl "gitlab.com/gitlab-org/api/client-go/v3"
 
 	"assay/internal/forge"
+	"assay/internal/lazy"
 )
 
 // botPattern matches the names that GitLab gives to tokens' accounts, service accounts and its own.
-var botPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(?:(?:(?:gitlab_security_policy_)?project|group)_\d+_bot.*|service_account_.*|.*_placeholder_\w+|` +
-		`(?:ghost|(?:alert|support|automation|migration|visual-review|suggested-reviewers|gitlab-(?:security|admin|llm))-bot|gitlabduo)\d*)$`)
-})
+var botPattern = lazy.Regexp(`(?i)^(?:(?:(?:gitlab_security_policy_)?project|group)_\d+_bot.*|service_account_.*|.*_placeholder_\w+|` +
+	`(?:ghost|(?:alert|support|automation|migration|visual-review|suggested-reviewers|gitlab-(?:security|admin|llm))-bot|gitlabduo)\d*)$`)
 
 // userOf goes by the name, as no note, merge request or payload says whether an account is a bot.
 func userOf(login string) forge.User {

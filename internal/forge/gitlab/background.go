@@ -6,15 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	gl "gitlab.com/gitlab-org/api/client-go/v3"
 
 	"assay/internal/forge"
 	"assay/internal/forge/rest"
+	"assay/internal/lazy"
 )
 
 // isOpenToOutsiders reports whether someone who is no member may read a merge request, and so Assay's answer.
@@ -113,9 +112,7 @@ func (c *Client) JobLog(ctx context.Context, id forge.CheckID) (string, error) {
 const keptLogBytes = 64 << 10
 
 // logNoise is the time and stream before each line, the marks of sections, and colours.
-var logNoise = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z [0-9a-f]{2}[OE][ +]|section_(?:start|end):\d+:[^\r\n]*\r|\x1b\[[\d;]*[mK]|\r`)
-})
+var logNoise = lazy.Regexp(`(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z [0-9a-f]{2}[OE][ +]|section_(?:start|end):\d+:[^\r\n]*\r|\x1b\[[\d;]*[mK]|\r`)
 
 // endOfLog keeps the very end, as the runner reports a failure after it has tidied up.
 func endOfLog(log string) string {

@@ -4,20 +4,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	gl "gitlab.com/gitlab-org/api/client-go/v3"
 
 	"assay/internal/forge"
 	"assay/internal/forge/rest"
+	"assay/internal/lazy"
 	"assay/internal/safetext"
 )
 
 // draftPattern matches what makes a merge request a draft: GitLab has no other switch.
-var draftPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(?:\s*(?:\[draft\]|\(draft\)|draft:))+\s*`) })
+var draftPattern = lazy.Regexp(`(?i)^(?:\s*(?:\[draft\]|\(draft\)|draft:))+\s*`)
 
 func marksDraft(title string) bool { return draftPattern().MatchString(title) }
 

@@ -6,16 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	gl "gitlab.com/gitlab-org/api/client-go/v3"
 
 	"assay/internal/forge"
 	"assay/internal/forge/rest"
+	"assay/internal/lazy"
 )
 
 // maxPayloadBytes is the most that gitlab.com sends.
@@ -53,7 +52,7 @@ type sender struct {
 	Username string `json:"username"`
 }
 
-var namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w{0,60}$`) })
+var namePattern = lazy.Regexp(`^\w{0,60}$`)
 
 func readPayload(body []byte) (forge.Webhook, error) {
 	if len(body) > maxPayloadBytes {

@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	gl "gitlab.com/gitlab-org/api/client-go/v3"
 
 	"assay/internal/forge"
 	"assay/internal/forge/rest"
+	"assay/internal/lazy"
 )
 
 // versions lists each diff that a merge request has shown, newest first.
@@ -74,9 +73,7 @@ func (c *Client) Pusher(ctx context.Context, pr forge.PullRequest) (forge.User, 
 }
 
 // retargetPattern matches the notes that are GitLab's only record of a new target. Nobody can write or edit a system note.
-var retargetPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:changed (?:automatically )?target branch|deleted the .* now targets )`)
-})
+var retargetPattern = lazy.Regexp(`^(?:changed (?:automatically )?target branch|deleted the .* now targets )`)
 
 // labelsEdited gives the latest that each label on a merge request can have been renamed. A planner
 // or a reporter can do that, and the history then shows a maintainer adding it under its new name.

@@ -8,13 +8,14 @@ import (
 	"sync"
 
 	"assay/internal/forge/rest"
+	"assay/internal/lazy"
 )
 
 // maxPathBytes is far more than any project's path, with GitLab's twenty levels of groups.
 const maxPathBytes = 4096
 
 var (
-	projectPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w.][\w.+-]*(?:/[\w.][\w.+-]*)+$`) })
+	projectPattern = lazy.Regexp(`^[\w.][\w.+-]*(?:/[\w.][\w.+-]*)+$`)
 	// A group may be called merge_requests, so the form with "/-/" is tried first. No group is called "-".
 	pathPatterns = sync.OnceValue(func() []*regexp.Regexp {
 		const tail = `/merge_requests/(\d+)(?:\.diff|\.patch|/.*)?$`

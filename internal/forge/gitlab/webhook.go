@@ -9,13 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"assay/internal/forge"
 	"assay/internal/forge/rest"
+	"assay/internal/lazy"
 )
 
 // maxSignatures bounds the work that an unproven delivery can ask for.
@@ -46,7 +45,7 @@ func Proof(header http.Header) (holds func(body []byte, secret string) bool, err
 	}, nil
 }
 
-var deliveryPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,100}$`) })
+var deliveryPattern = lazy.Regexp(`^[\w-]{1,100}$`)
 
 // ReadWebhook takes a body that has been verified. A payload that lacks what its event
 // should hold is an error, and never [forge.Irrelevant].

@@ -3,10 +3,10 @@ package rest
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"assay/internal/forge"
+	"assay/internal/lazy"
 )
 
 // Inputs are those of a workflow that someone started by hand.
@@ -28,12 +28,12 @@ func (i *input) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-var typedCommitPattern = regexp.MustCompile(`^(?:[0-9a-f]{7,64})?$`)
+var typedCommitPattern = lazy.Regexp(`^(?:[0-9a-f]{7,64})?$`)
 
 // Event is what the sender asked for.
 func (in Inputs) Event(sender forge.User) (forge.Event, error) {
 	event := forge.Event{Kind: forge.Dispatched, Sender: sender, Head: strings.ToLower(string(in.SHA))}
-	if !typedCommitPattern.MatchString(event.Head) {
+	if !typedCommitPattern().MatchString(event.Head) {
 		return event, fmt.Errorf("the input sha is %.80q; give a commit id", in.SHA)
 	}
 	for _, typed := range []input{in.PR, in.PRNumber} {

@@ -3,13 +3,14 @@ package rest
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"assay/internal/lazy"
 )
 
-var commitPattern = regexp.MustCompile(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
+var commitPattern = lazy.Regexp(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // CheckBase refuses an address that paths cannot be put below. Its error does not repeat the address.
 func CheckBase(name string, base *url.URL) error {
@@ -34,7 +35,7 @@ func CheckBranch(name string) error {
 
 // CheckCommit refuses all but a full id in lower case.
 func CheckCommit(id string) error {
-	if !commitPattern.MatchString(id) {
+	if !commitPattern().MatchString(id) {
 		return fmt.Errorf("%.80q is not a full commit id", id)
 	}
 	return nil

@@ -2,15 +2,15 @@ package rest
 
 import (
 	"fmt"
-	"regexp"
 
 	"assay/internal/forge"
+	"assay/internal/lazy"
 )
 
 // maxDescriptionLength is the least that any forge allows.
 const maxDescriptionLength = 140
 
-var descriptionPattern = regexp.MustCompile(`^(.*) \[([^\[\]]*)\]$`)
+var descriptionPattern = lazy.Regexp(`^(.*) \[([^\[\]]*)\]$`)
 
 // Describe puts the Outcome after the Title, as a commit status has no other place for it.
 func Describe(result forge.CheckResult) string {
@@ -30,7 +30,7 @@ func DescribeRunning(check forge.Check) string {
 // ResultOf undoes [Describe]. Any other description gives no Title and no Outcome.
 func ResultOf(conclusion forge.Conclusion, description string) forge.CheckResult {
 	result := forge.CheckResult{Conclusion: conclusion}
-	if parts := descriptionPattern.FindStringSubmatch(description); parts != nil {
+	if parts := descriptionPattern().FindStringSubmatch(description); parts != nil {
 		result.Title, result.Outcome = parts[1], parts[2]
 	}
 	return result

@@ -5,10 +5,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"assay/internal/lazy"
 )
 
 // mostComplaintBytes bounds the text that is searched for a cause.
@@ -69,7 +70,7 @@ func readComplaint(body []byte) complaint {
 	return c
 }
 
-var windowSpellings = regexp.MustCompile(strings.Join([]string{
+var windowSpellings = lazy.Regexp(strings.Join([]string{
 	`context (?:length|window|size|limit)(?: is| of)?(?: only)? \(?(\d+)`,
 	`maximum model length(?: is| of)? (\d+)`,
 	`tokens > (\d+) maximum`,
@@ -81,7 +82,7 @@ var windowSpellings = regexp.MustCompile(strings.Join([]string{
 // contextWindow is the window that the complaint names, or 0.
 func (c complaint) contextWindow() int64 {
 	window := c.window
-	if match := windowSpellings.FindStringSubmatch(c.clues); match != nil {
+	if match := windowSpellings().FindStringSubmatch(c.clues); match != nil {
 		window, _ = strconv.ParseInt(cmp.Or(match[1:]...), 10, 64)
 	}
 	if window < 0 || window > 1<<30 {
@@ -90,7 +91,7 @@ func (c complaint) contextWindow() int64 {
 	return window
 }
 
-var waitInWords = regexp.MustCompile(`(?:retry|try again) (?:in|after) ([\d.]+) ?(ms|s)`)
+var waitInWords = lazy.Regexp(`(?:retry|try again) (?:in|after) ([\d.]+) ?(ms|s)`)
 
 // retryAfter is the wait that a reply asks for, in a header or, as Gemini does, in words.
 func retryAfter(header http.Header, c complaint) time.Duration {
@@ -103,7 +104,7 @@ func retryAfter(header http.Header, c complaint) time.Duration {
 	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
 		return max(time.Until(date), 0)
 	}
-	if match := waitInWords.FindStringSubmatch(c.clues); match != nil {
+	if match := waitInWords().FindStringSubmatch(c.clues); match != nil {
 		wait, _ := time.ParseDuration(match[1] + match[2])
 		return wait
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"assay/internal/lazy"
 	"assay/internal/model"
 )
 
@@ -41,8 +42,8 @@ func Unsupported(err error, p Parameter) bool {
 // statusOverloaded is Anthropic's own status.
 const statusOverloaded = 529
 
-func anyOf(spellings ...string) *regexp.Regexp {
-	return regexp.MustCompile(strings.Join(spellings, "|"))
+func anyOf(spellings ...string) func() *regexp.Regexp {
+	return lazy.Regexp(strings.Join(spellings, "|"))
 }
 
 // Gateways rewrap errors and lose their codes, so causes are known by their words too.
@@ -94,11 +95,11 @@ func (e *Endpoint) refusal(resp *http.Response, c complaint) *Refusal {
 
 func diagnose(status int, c complaint) *Refusal {
 	switch {
-	case status == http.StatusUnauthorized || status == http.StatusBadRequest && saysBadKey.MatchString(c.clues):
+	case status == http.StatusUnauthorized || status == http.StatusBadRequest && saysBadKey().MatchString(c.clues):
 		return refuse(model.Permanent, status, "the key was refused", "check ASSAY_MODEL_KEY (or OPENAI_API_KEY, ANTHROPIC_API_KEY)")
-	case status == http.StatusPaymentRequired || saysNoQuota.MatchString(c.clues):
+	case status == http.StatusPaymentRequired || saysNoQuota().MatchString(c.clues):
 		return refuse(model.Permanent, status, "the account has no quota or credit left", "check its billing, or change ASSAY_MODEL_KEY")
-	case status == http.StatusRequestEntityTooLarge || saysOverflow.MatchString(c.clues):
+	case status == http.StatusRequestEntityTooLarge || saysOverflow().MatchString(c.clues):
 		err := &model.TooLongError{Window: c.contextWindow()}
 		return &Refusal{failure: model.Failure{Message: err.Error(), TooLong: err}}
 	case status == http.StatusTooManyRequests:
@@ -110,17 +111,17 @@ func diagnose(status int, c complaint) *Refusal {
 		return r
 	case status >= 500 || status == http.StatusRequestTimeout || status == http.StatusConflict:
 		return refuse(model.Transient, status, "the server failed or is overloaded", "try later, or set ASSAY_FALLBACK_MODELS")
-	case saysUseResponses.MatchString(c.clues):
+	case saysUseResponses().MatchString(c.clues):
 		r := refuseTools(status)
 		r.unsupported = ToolsWithReasoning
 		return r
-	case saysNoTools.MatchString(c.clues):
+	case saysNoTools().MatchString(c.clues):
 		return refuseTools(status)
-	case saysFiltered.MatchString(c.clues):
+	case saysFiltered().MatchString(c.clues):
 		return refuse(model.Rejected, status, "the provider's content filter refused the prompt", "relax the filter, or try another ASSAY_MODEL")
 	case status == http.StatusForbidden:
 		return refuse(model.Permanent, status, "the key was refused for this model", "check ASSAY_MODEL_KEY and ASSAY_MODEL")
-	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed || saysUnknownModel.MatchString(c.clues):
+	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed || saysUnknownModel().MatchString(c.clues):
 		return refuse(model.Permanent, status, "the server has no such model or path", "check ASSAY_MODEL, and that ASSAY_MODEL_URL is the API's base (it often ends in /v1)")
 	default:
 		return diagnoseParameter(status, c.clues)
@@ -129,9 +130,9 @@ func diagnose(status int, c complaint) *Refusal {
 
 func diagnoseParameter(status int, clues string) *Refusal {
 	switch {
-	case saysLimit.MatchString(clues) && saysTooHigh.MatchString(clues):
+	case saysLimit().MatchString(clues) && saysTooHigh().MatchString(clues):
 		return refuse(model.Permanent, status, "the output limit is more than the model allows", "lower ASSAY_MAX_OUTPUT_TOKENS")
-	case saysLimit.MatchString(clues):
+	case saysLimit().MatchString(clues):
 		r := refuse(model.Permanent, status, "the server refused the output limit", "check ASSAY_MAX_OUTPUT_TOKENS and ASSAY_MODEL_API")
 		r.unsupported = LimitField
 		return r
@@ -146,7 +147,7 @@ func diagnoseParameter(status int, clues string) *Refusal {
 	}
 	r := refuse(model.Rejected, status, "the server refused the request", "see its reason in the log, and check ASSAY_MODEL and ASSAY_MODEL_API")
 	// An invalid schema is a fault to show, not a feature that the server lacks.
-	if saysSchema.MatchString(clues) && !strings.Contains(clues, "invalid schema") {
+	if saysSchema().MatchString(clues) && !strings.Contains(clues, "invalid schema") {
 		r.unsupported = SchemaField
 	}
 	return r

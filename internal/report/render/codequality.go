@@ -3,9 +3,9 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"assay/internal/lazy"
 	"assay/internal/report"
 	"assay/internal/safetext"
 )
@@ -81,9 +81,9 @@ func qualityFinding(f report.Finding) qualityIssue {
 }
 
 // widgetMarkup matches the start of a tag, and of the widget's own styles, such as %{success_start}.
-var widgetMarkup = regexp.MustCompile(`(<)([A-Za-z/!?])|(%)(\{)`)
+var widgetMarkup = lazy.Regexp(`(<)([A-Za-z/!?])|(%)(\{)`)
 
 // widgetText is plain text, since the widget renders no Markdown.
 func widgetText(text string) string {
-	return safetext.TerminalLine(widgetMarkup.ReplaceAllString(text, `$1$3\$2$4`))
+	return safetext.TerminalLine(widgetMarkup().ReplaceAllString(text, `$1$3\$2$4`))
 }

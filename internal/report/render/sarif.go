@@ -5,9 +5,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
+	"assay/internal/lazy"
 	"assay/internal/report"
 	"assay/internal/safetext"
 )
@@ -111,14 +111,14 @@ func relativeURI(path string) string {
 }
 
 var (
-	bracket = regexp.MustCompile(`(\\*)([\[\]])`)
+	bracket = lazy.Regexp(`(\\*)([\[\]])`)
 	braces  = strings.NewReplacer("{", "{{", "}", "}}")
 )
 
 // sarifMessage escapes SARIF's own links and placeholders. It starts from safe
 // Markdown, because viewers differ on whether they render a message as Markdown.
 func sarifMessage(text safetext.Markdown) sarifText {
-	return sarifText{braces.Replace(bracket.ReplaceAllString(text.String(), `$1$1\$2`))}
+	return sarifText{braces.Replace(bracket().ReplaceAllString(text.String(), `$1$1\$2`))}
 }
 
 // fingerprint survives lines moving and a model rewording its title.

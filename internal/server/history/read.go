@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"time"
 
+	"assay/internal/lazy"
 	"assay/internal/server/store"
 )
 
@@ -19,8 +19,8 @@ var ErrNoRun = errors.New("there is no such run")
 
 var (
 	idPattern     = fmt.Sprintf(`[a-z2-7]{%d}`, idLength)
-	idForm        = regexp.MustCompile(`\A` + idPattern + `\z`)
-	positionForm  = regexp.MustCompile(`\A([0-9]{1,15})-(` + idPattern + `)\z`)
+	idForm        = lazy.Regexp(`\A` + idPattern + `\z`)
+	positionForm  = lazy.Regexp(`\A([0-9]{1,15})-(` + idPattern + `)\z`)
 	errNoPosition = errors.New("that is no position in the list of runs")
 )
 
@@ -35,7 +35,7 @@ func ParsePosition(text string) (Position, error) {
 	if text == "" {
 		return Position{}, nil
 	}
-	parts := positionForm.FindStringSubmatch(text)
+	parts := positionForm().FindStringSubmatch(text)
 	if parts == nil {
 		return Position{}, errNoPosition
 	}
@@ -85,7 +85,7 @@ func List(ctx context.Context, db *store.DB, q Query) (runs []Run, next Position
 
 // Get gives one whole run.
 func Get(ctx context.Context, db *store.DB, id string) (Run, error) {
-	if !idForm.MatchString(id) {
+	if !idForm().MatchString(id) {
 		return Run{}, ErrNoRun
 	}
 	rows, err := db.Reader().QueryContext(ctx, `SELECT id, ended_at, version, summary, detail FROM runs WHERE id = $1`, id)

@@ -4,11 +4,11 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"regexp"
-	"sync"
 
 	"github.com/ncruces/go-sqlite3"
 	sqlite "github.com/ncruces/go-sqlite3/driver"
+
+	"assay/internal/lazy"
 )
 
 // connector opens SQLite connections that treat statements as PostgreSQL's driver does:
@@ -93,9 +93,7 @@ func (s *statement) Close() (err error) {
 	return err
 }
 
-var quotedOrArgument = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`'[^']*'|"[^"]*"|--.*|(?s:/\*.*?\*/)|\$\d`)
-})
+var quotedOrArgument = lazy.Regexp(`'[^']*'|"[^"]*"|--.*|(?s:/\*.*?\*/)|\$\d`)
 
 // numbered turns $2 into ?2. To SQLite $2 is a name, which it numbers in order of appearance.
 func numbered(query string) string {

@@ -3,14 +3,14 @@ package recheck
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"assay/internal/lazy"
 	"assay/internal/warrant"
 )
 
 // plainWord matches a name that reads the same once it is shown in a comment, pasted and parsed.
-var plainWord = regexp.MustCompile(`\A\w[\w./#:-]{0,99}\z`)
+var plainWord = lazy.Regexp(`\A\w[\w./#:-]{0,99}\z`)
 
 // acceptable is true of what an honest change can be stuck on.
 func (c *candidate) acceptable() bool { return c.Alteration != Unchanged || c.unexecuted || c.adrift }
@@ -41,7 +41,7 @@ func (r *run) accept(candidates []*candidate) {
 			if fits[name] != 1 || name == "" {
 				continue
 			}
-			if c.AcceptAs == "" && plainWord.MatchString(name) {
+			if c.AcceptAs == "" && plainWord().MatchString(name) {
 				c.AcceptAs = name
 			}
 			if login := r.Accepted[name]; login != "" {
