@@ -322,7 +322,9 @@ func TestEveryKeyOfPRAgentsActsOrIsNamedOnce(t *testing.T) {
 	const variables = "OPENAI_KEY=k\nARTIFACTS__ENABLE=true\nSKILLS__PATHS=/s\n"
 	state := func(s Settings) string {
 		s.chosen.from = nil
-		return fmt.Sprint(s.chosen.Commands, chosen{options: s.chosen.options}.effective(), s.chosen.useCustomLabels,
+		_, giteaErr := s.On(OnGitea).Instance()
+		_, gitlabErr := s.On(OnGitLab).Instance()
+		return fmt.Sprint(giteaErr, gitlabErr, s.chosen.Commands, chosen{options: s.chosen.options}.effective(), s.chosen.useCustomLabels,
 			s.Model.Names(), s.Model.Timeout, s.Model.Temperature != nil, s.Model.ReasoningEffort, s.Model.ContextTokens, s.GitHub.API, s.Context, s.SettingsRepository(s.Repo))
 	}
 	plain := state(mustSettings(t, variables, nil))

@@ -12,7 +12,7 @@ import (
 
 const instances = "GITEA_URL=https://code.test/gitea/ GITLAB_URL=https://code.test/lab"
 
-func hostWith(t *testing.T, variables string) config.Host {
+func hostWith(t testing.TB, variables string) config.Host {
 	t.Helper()
 	host, err := config.LoadHost("", config.ParseEnv(strings.Fields(variables)), nil)
 	if err != nil {
@@ -92,9 +92,9 @@ func TestWhateverResolvesLiesUnderItsInstance(t *testing.T) {
 	for range 5000 {
 		parts := []string{"https://" + pick("code.test code.test other.test github.com")}
 		for range 2 + random.IntN(3) {
-			parts = append(parts, pick("gitea lab gitea lab a b .. %2e%2e a%2Fb - /"))
+			pieces = append(pieces, pick("gitea lab gitea lab a b .. %2e%2e a%2Fb - /"))
 		}
-		text := strings.Join(parts, "/") + pick("/pull/1 /pulls/1 /-/merge_requests/1")
+		text := strings.Join(pieces, "/") + pick("/pull/1 /pulls/1 /-/merge_requests/1")
 		got, err := resolve(host, text)
 		if err != nil {
 			continue
