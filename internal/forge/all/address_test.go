@@ -90,7 +90,7 @@ func TestWhateverResolvesLiesUnderItsInstance(t *testing.T) {
 	host, random, resolved := hostWith(t, instances), rand.New(rand.NewPCG(8, 8)), 0
 	pick := func(from string) string { words := strings.Fields(from); return words[random.IntN(len(words))] }
 	for range 5000 {
-		parts := []string{"https://" + pick("code.test code.test other.test github.com")}
+		pieces := []string{"https://" + pick("code.test code.test other.test github.com")}
 		for range 2 + random.IntN(3) {
 			pieces = append(pieces, pick("gitea lab gitea lab a b .. %2e%2e a%2Fb - /"))
 		}
