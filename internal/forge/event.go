@@ -50,7 +50,7 @@ type Event struct {
 	// Body and At are a comment's text and time.
 	Body string
 	At   time.Time
-	// ReplyTo is a comment of the thread on the diff that this one is in: the first, where the event tells.
+	// ReplyTo is a comment of the thread on the diff that this one is in. After [Reader.Locate] it is the first.
 	ReplyTo CommentID
 	// Comment is the comment itself, and On its place if it is on the diff.
 	Comment CommentID

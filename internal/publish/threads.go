@@ -30,25 +30,13 @@ func (c Inline) postedAs(body string) bool {
 	return strings.HasPrefix(body, c.Marker.String()) || c.ID != "" && idIn(body) == c.ID
 }
 
-// FindingAt returns the id of the model's finding that began a comment's thread, or nothing.
-func FindingAt(ctx context.Context, reader forge.Reader, number int, in forge.CommentID) (string, error) {
-	own, err := reader.OwnInlineComments(ctx, number, safetext.MarkerStart(findingMarker))
-	if err != nil || len(own) == 0 {
-		return "", err
+// FindingAt returns the id of the model's finding that began a thread, or nothing.
+func FindingAt(ctx context.Context, reader forge.Reader, number int, first forge.CommentID) (string, error) {
+	comments, err := reader.OwnInlineComments(ctx, number, safetext.MarkerStart(findingMarker))
+	if i := slices.IndexFunc(comments, func(c forge.Comment) bool { return c.ID == first }); i >= 0 {
+		return idIn(comments[i].Body), nil
 	}
-	at := slices.IndexFunc(own, func(c forge.Comment) bool { return c.ID == in })
-	// Not every forge's event names the thread's first comment.
-	if at < 0 {
-		thread, err := reader.Replies(ctx, number, in)
-		if err != nil || len(thread) == 0 {
-			return "", err
-		}
-		at = slices.IndexFunc(own, func(c forge.Comment) bool { return c.Body == thread[0].Body })
-	}
-	if at < 0 {
-		return "", nil
-	}
-	return idIn(own[at].Body), nil
+	return "", err
 }
 
 // FollowUp adds to a plan what to remember, and the ids of findings that have just been closed.

@@ -101,6 +101,9 @@ const (
 	Dismissed Standing = "dismissed"
 )
 
+// FixedAt is the format that opens the reason for a fix that a model pointed at. A saved plan reads the line from it.
+const FixedAt = "fixed at line %d"
+
 // Closed is a finding that no longer counts, and why.
 type Closed struct {
 	Finding

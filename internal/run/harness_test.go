@@ -171,7 +171,7 @@ func (j *job) finish() Result {
 func (j *job) fails(ctx context.Context) error {
 	j.w.t.Helper()
 	result, err := j.try(ctx)
-	if !Retryable(result, err) {
+	if !Retryable(err) {
 		j.w.t.Fatalf("not to be tried again: %v", err)
 	}
 	return err

@@ -36,7 +36,7 @@ func TestANewerJournalIsLeftForANewerMachine(t *testing.T) {
 		t.Fatal(err)
 	}
 	r := &pullRequestRun{Request: Request{Journal: fixedJournal(stored.Bytes())}}
-	if err := r.load(t.Context()); err == nil || !resumable(err) {
+	if err := r.load(t.Context()); err == nil || !Retryable(err) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -44,12 +44,12 @@ func (r *pullRequestRun) attempt(ctx context.Context) (result Result, err error)
 
 // end leaves a job either to be tried again, or with no check running.
 func (r *pullRequestRun) end(ctx context.Context, err error) error {
-	if err = withCause(ctx, err); !resumable(err) {
+	if err = withCause(ctx, err); !Retryable(err) {
 		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTime)
 		defer cancel()
 		left := r.newPublisher(ctx).CloseOrphan(closing, cmp.Or(err, ErrStale))
 		switch err = errors.Join(err, left); {
-		case resumable(left):
+		case Retryable(left):
 			err = errors.Join(errUnconcluded, err)
 		// The job may go on with a newer head.
 		case errors.Is(err, ErrStale) && !r.facts.Applying:
@@ -91,7 +91,7 @@ func (r *pullRequestRun) asJob(ctx context.Context) *publish.Job {
 	return &publish.Job{
 		Progress: &r.progress.Writes,
 		Save:     func() error { return r.keep(ctx) },
-		Resumes:  func(err error) bool { return resumable(withCause(ctx, err)) },
+		Resumes:  func(err error) bool { return Retryable(withCause(ctx, err)) },
 	}
 }
 

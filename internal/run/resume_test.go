@@ -135,7 +135,7 @@ func TestAnOrphanedCheckIsConcluded(t *testing.T) {
 		j.diesAt(nth)
 		w.shows("running", pr, head)
 		pr.Push(w.member, gittest.Files{"more.txt": "More.\n"})
-		if result, err := j.try(t.Context()); Retryable(result, err) {
+		if _, err := j.try(t.Context()); Retryable(err) {
 			t.Fatal(err)
 		}
 		w.shows("cancelled", pr, head, pr.Head())
@@ -188,14 +188,14 @@ func TestAStopLeavesAJobToBeResumedAndAPushDoesNot(t *testing.T) {
 	}
 
 	pr, j, err := stopped(errors.New("draining"))
-	if w.shows("running", pr, pr.Head()); !Retryable(Result{}, err) {
+	if w.shows("running", pr, pr.Head()); !Retryable(err) {
 		t.Errorf("a stop gave %v", err)
 	}
 	j.finish()
 	w.shows("failure summary finding", pr, pr.Head())
 
 	pr, _, err = stopped(ErrOvertaken)
-	if w.shows("cancelled", pr, pr.Head()); Retryable(Result{}, err) || !errors.Is(err, ErrStale) {
+	if w.shows("cancelled", pr, pr.Head()); Retryable(err) || !errors.Is(err, ErrStale) {
 		t.Errorf("a push gave %v", err)
 	}
 }

@@ -21,12 +21,9 @@ var ErrOvertaken = publish.ErrOvertaken
 var errUnconcluded = errors.New("the check is still running")
 
 // Retryable reports whether another attempt could do better: after an outage of the forge,
-// git or the model, or a stop. It takes what PullRequest gave, or a zero result and GitHub's error.
-// Whenever it is true there is an error, in which errors.As finds a
-// RetryAfter() time.Duration if a rate limit asks for a wait.
-func Retryable(_ Result, err error) bool { return resumable(err) }
-
-func resumable(err error) bool {
+// git or the model, or a stop. If a rate limit asks for a wait, errors.As finds a
+// RetryAfter() time.Duration in the error.
+func Retryable(err error) bool {
 	if errors.Is(err, ErrStale) {
 		return errors.Is(err, errUnconcluded)
 	}
@@ -42,7 +39,7 @@ func (r Runner) GiveUp(ctx context.Context, f forge.Forge, request Request, caus
 	if request.Journal == nil {
 		return errors.New("only a job with a journal can be given up")
 	}
-	if err := run.load(ctx); resumable(err) || run.progress.Done {
+	if err := run.load(ctx); Retryable(err) || run.progress.Done {
 		return err
 	}
 	if err := run.giveUp(ctx); err != nil {

@@ -97,7 +97,7 @@ func TestWhatWouldOnlyFailAgainIsNotRetried(t *testing.T) {
 	w.shows("failure summary", pr, pr.Head())
 
 	w.Commit(gittest.Files{".assay.toml": "nonsense = 1\n"})
-	if result, err := w.job(pr.Comment(w.member, "/review")).try(t.Context()); err == nil || Retryable(result, err) {
+	if _, err := w.job(pr.Comment(w.member, "/review")).try(t.Context()); err == nil || Retryable(err) {
 		t.Errorf("a wrong setting gave %v", err)
 	}
 }

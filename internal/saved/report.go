@@ -111,7 +111,7 @@ func Of(order slash.Order, r *report.Report) Report {
 		if where, reason, judged := strings.Cut(f.Reason, "in a model's opinion"); judged {
 			fix := Fix{ID: f.ID, Place: Place{Path: f.Path, Where: f.Where}}
 			_, fix.Reason, _ = strings.Cut(reason, ": ")
-			_, _ = fmt.Sscanf(where, "fixed at line %d", &fix.Line) // A turn in the evidence names no line.
+			_, _ = fmt.Sscanf(where, report.FixedAt, &fix.Line) // A turn in the evidence names no line.
 			kept.Fixed = append(kept.Fixed, fix)
 		}
 	}

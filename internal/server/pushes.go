@@ -98,7 +98,7 @@ func (a attempt) onNewHead(ctx context.Context, from string) (_ forge.Event, mov
 	}
 	// Others may be able to push to a trusted author's fork, so the head is its pusher's doing.
 	if event.Head = pr.Head; !pr.SameRepo {
-		if event.Sender, err = a.repo.Pusher(ctx, pr); run.Retryable(run.Result{}, err) {
+		if event.Sender, err = a.repo.Pusher(ctx, pr); run.Retryable(err) {
 			return event, false, err
 		} else if err != nil {
 			a.runner.Warn("the head counts as a stranger's: " + err.Error())

@@ -97,7 +97,7 @@ func (a attempt) follow(ctx context.Context) (err error) {
 		a.keep(ctx, result, err)
 		event, head := a.job.Event, result.About.Head
 		switch stale := errors.Is(err, run.ErrStale); {
-		case run.Retryable(result, err):
+		case run.Retryable(err):
 			return err
 		case err != nil && !stale:
 			return fmt.Errorf("%w: %w", err, queue.ErrFinal)

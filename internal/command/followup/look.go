@@ -204,7 +204,7 @@ func (p *pass) apply(t *tracked, j judgement) {
 	head := t.at.head()
 	first, last, found := head.quoted(j.Quote, t.near)
 	if found && j.Status == "fixed" && (!t.stands || t.isNew(head, first, last)) {
-		p.close(t, state.Fixed, fmt.Sprintf("fixed at line %d, in a model's opinion: %s", first, j.Reason))
+		p.close(t, state.Fixed, fmt.Sprintf(report.FixedAt+", in a model's opinion: %s", first, j.Reason))
 		return
 	}
 	if found && j.Status == "open" && !t.stands {

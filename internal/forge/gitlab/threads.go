@@ -31,8 +31,17 @@ func holding(comment forge.CommentID) func(*gl.Discussion) bool {
 	}
 }
 
-// Locate implements [forge.Reader]. The event has said it all.
-func (c *Client) Locate(_ context.Context, event forge.Event) (forge.Event, error) { return event, nil }
+// Locate implements [forge.Reader]. An event tells a note's place, but not which note began its thread.
+func (c *Client) Locate(ctx context.Context, event forge.Event) (forge.Event, error) {
+	if event.ReplyTo == 0 {
+		return event, nil
+	}
+	threads, err := c.threads(ctx, event.Number, holding(event.ReplyTo))
+	if len(threads) > 0 {
+		event.ReplyTo = forge.CommentID(threads[0].Notes[0].ID)
+	}
+	return event, err
+}
 
 // Replies implements [forge.Reader].
 func (c *Client) Replies(ctx context.Context, number int, comment forge.CommentID) ([]forge.Post, error) {

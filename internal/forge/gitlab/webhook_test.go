@@ -92,6 +92,7 @@ func TestNotes(t *testing.T) {
 	reply := read(s.mr.Reply(s.dev, last(s.mr.DiffNotes()), "/ask why"))
 	equal(t, "its place", reply.On, forge.Place{Path: "a.txt", Commit: s.mr.Head(), Removed: true, Line: 2, EndLine: 2})
 	equal(t, "its thread", len(must(s.bot.Replies(t.Context(), s.mr.Number, reply.ReplyTo))), 2)
+	equal(t, "the thread's first note", must(s.bot.Locate(t.Context(), reply)).ReplyTo < reply.Comment, true)
 }
 
 //nolint:misspell // GitLab's spelling.
