@@ -170,7 +170,7 @@ func (j *job) finish() Result {
 // fails wants an error after which the job is tried again.
 func (j *job) fails(ctx context.Context) error {
 	j.w.t.Helper()
-	result, err := j.try(ctx)
+	_, err := j.try(ctx)
 	if !Retryable(err) {
 		j.w.t.Fatalf("not to be tried again: %v", err)
 	}
