@@ -105,7 +105,7 @@ func TestEveryAnswerHasItsStatusAndHeaders(t *testing.T) {
 		}
 		for path, status := range map[string]int{
 			"": 200, "runs": 200, "style.css": 200, "runs?repo=%00%ff": 200, "runs?after=1-aaaaaaaaaaaaaaaa": 200,
-			"runs?after=%00": 400, "runs?after=99999999999999999999-aaaaaaaaaaaaaaaa": 400, "runs?repo=" + strings.Repeat("a", 151): 400,
+			"runs?after=%00": 400, "runs?after=99999999999999999999-aaaaaaaaaaaaaaaa": 400, "runs?repo=" + strings.Repeat("a", history.RepoBytes+1): 400,
 			"runs/aaaaaaaaaaaaaaaa": 404, "runs/%00": 404, "templates/layout.html": 404, "runs?token=" + token: 200,
 		} {
 			expect(http.MethodGet, path, token, status)
