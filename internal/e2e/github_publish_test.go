@@ -134,7 +134,7 @@ func TestARefusedReviewLosesNoFinding(t *testing.T) {
 	run := h.action(opened).ends(endsMinor)
 	h.same("places", placesOf(pr), []string{})
 	h.says(h.sticky(pr).Body, risk("concern").Title)
-	h.says(run.stderr, "the findings are in the summary only")
+	h.says(run.stderr, "inline comments were refused")
 }
 
 func TestARateLimitIsWaitedOutOrExplained(t *testing.T) {

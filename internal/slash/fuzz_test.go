@@ -35,6 +35,7 @@ func FuzzComment(f *testing.F) {
 	for _, body := range []string{
 		"/review full " + id, "\n  /assay review -i --a.b=\"c d\" --e true\n--f=“g\nh”\nmore", "/ask " + id + " \"why --x__y=1?\"\nmore", "/assay",
 		"/dismiss #0123abcd, `89ABCDEF`: no", "/apply `" + id + "`.", "/accept-claim a,`b` " + id, "/assay unknown", "/other", "> /review",
+		"/ask why\n\nnot?",
 		"/assay diſmiss", // A pattern that ignores case takes ſ for s.
 	} {
 		f.Add(body)

@@ -44,6 +44,7 @@ var (
 // ParseOrder reports whether a comment asks for an offered command, or for one that deserves
 // to be told that it is not.
 func ParseOrder(body string, offered []Name) (Order, bool) {
+	body = strings.ReplaceAll(body, "\r\n", "\n") // As a browser sends it.
 	line := orderLine().FindStringSubmatch(body)
 	if line == nil {
 		return Order{}, false
