@@ -29,6 +29,8 @@ jobs:
       - name: Allow the user namespaces that the sandbox's tests need
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+        env:
+          CI_COSTLY: "1"
 
   elsewhere:
     name: Review a commit on ${{ matrix.runner }}

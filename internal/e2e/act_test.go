@@ -52,8 +52,12 @@ func (j actJob) run(t *testing.T) (log string, passed bool) {
 }
 
 // withAction has act take the Action from a copy of this source, and build it from the local caches.
+// That takes a minute, so it is only done with CI_COSTLY=1.
 func (j actJob) withAction(t *testing.T) actJob {
 	t.Helper()
+	if os.Getenv("CI_COSTLY") != "1" {
+		return j.withBuiltAction(t)
+	}
 	requireProgram(t, "act")
 	source := t.TempDir()
 	for _, dir := range []string{"action", "cmd", "internal"} {
@@ -76,7 +80,7 @@ func (j actJob) withAction(t *testing.T) actJob {
 	return j
 }
 
-// withBuiltAction spares a minute's build, which one test is enough to prove.
+// withBuiltAction spares that build.
 func (j actJob) withBuiltAction(t *testing.T) actJob {
 	t.Helper()
 	source := t.TempDir()

@@ -11,7 +11,7 @@ import (
 var notRun = []excusedCommand{
 	{"go test ./...", "it would run this test", ""},
 	{".ci/run", "it installs packages, and would run this test", ""},
-	{"CI_ALL_LIMITS=1 go test", "it takes minutes", ""},
+	{"CI_COSTLY=1 go test", "it takes minutes", ""},
 	{"-run TestAServerThatIsKilled", "it takes minutes", ""},
 	{"-run TestAKilledJob", "it takes minutes", ""},
 	{"BenchmarkReview", "it is a benchmark", ""},

@@ -9,8 +9,8 @@ import (
 )
 
 func TestTheLimitOnNodes(t *testing.T) {
-	if os.Getenv("CI_ALL_LIMITS") != "1" {
-		t.Skip("costly; set CI_ALL_LIMITS=1")
+	if os.Getenv("CI_COSTLY") != "1" {
+		t.Skip("costly; set CI_COSTLY=1")
 	}
 	p := newParser(t)
 	p.timeout = time.Hour
