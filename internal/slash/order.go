@@ -88,7 +88,7 @@ func ParseOrder(body string, offered []Name) (Order, bool) {
 
 // orderWords are those of the first line, and any arguments that run on below it.
 func orderWords(line, rest string) (words []string) {
-	all := line + "\n" + strings.TrimPrefix(rest, "\n")
+	all := line + "\n" + rest
 	for _, at := range word().FindAllStringIndex(all, -1) {
 		typed := all[at[0]:at[1]]
 		if at[1] > len(line) && !longOption().MatchString(typed) {
@@ -110,7 +110,7 @@ func parseQuestion(line, rest string) Order {
 		begun = true
 		return typed
 	})
-	order.Text = strings.TrimSpace(line + "\n" + strings.TrimPrefix(rest, "\n"))
+	order.Text = strings.TrimSpace(line + "\n" + rest)
 	if id := leadingCommit().FindStringSubmatch(order.Text); id != nil {
 		order.Commit, order.Text = strings.ToLower(id[1]), order.Text[len(id[0]):]
 	}

@@ -119,7 +119,7 @@ func TestOrders(t *testing.T) {
 		"/improve --committable False --x=1 true":                   `improve [{committable False} {x 1}] "true" ""`,
 		"/review --a=“one “two”":                                    `review [{a one}] "“two”" ""`,
 		"/review --full true":                                       `review [] "true" ""`,
-		"/ask why --force=true in deadbeef?\r\n\r\nSee req.user.":   `ask [] "why --force=true in deadbeef?\n\r\nSee req.user." ""`,
+		"/ask why --force=true in deadbeef?\r\n\r\nSee req.user.":   `ask [] "why --force=true in deadbeef?\n\nSee req.user." ""`,
 		"/ask --openai={} why? --config.model=dear":                 `ask [{openai {}} {config.model dear}] "why?" ""`,
 		"/ask --force does what?":                                   `ask [] "--force does what?" ""`,
 		`/ask "Why so?"`:                                            `ask [] "Why so?" ""`,

@@ -250,13 +250,10 @@ func TestGoTest(t *testing.T) {
 }
 
 func TestGoTestInEachSandbox(t *testing.T) {
-	if !sandboxtest.ToolsRequired() {
-		t.Skip("each sandbox builds the standard library afresh; set CI_REQUIRE_TOOLS=1")
+	if os.Getenv("CI_COSTLY") != "1" {
+		t.Skip("each sandbox builds the standard library afresh; set CI_COSTLY=1")
 	}
 	eachKind(t, func(t *testing.T, kind sandbox.Kind) {
-		if kind != sandbox.Bubblewrap && os.Getenv("CI_COSTLY") != "1" {
-			t.Skip("costly; set CI_COSTLY=1")
-		}
 		want(t, checkers(t, kind, os.Getenv("PATH")), snapshot(goTests), spec("gotest:m/a::TestPasses", ""), "PASS m/a/a_test.go:3")
 	})
 }
