@@ -12,9 +12,9 @@ import (
 	"assay/internal/config"
 	"assay/internal/forge"
 	"assay/internal/git"
-	"assay/internal/secret"
 	"assay/internal/report"
 	"assay/internal/run"
+	"assay/internal/secret"
 )
 
 // status is an exit status. As an error it needs no message, because the report

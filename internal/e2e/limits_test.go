@@ -28,7 +28,7 @@ type edge struct {
 	cost     expense
 }
 
-// expense says which sides of an edge are tried only with CI_COSTLY=1.
+// expense says which sides of an edge need roomier caps. Those, and every trial at a limit, need CI_COSTLY=1.
 type expense int
 
 const (
@@ -50,7 +50,7 @@ func TestEveryLimitHoldsAtItsEdge(t *testing.T) {
 	for _, e := range edges {
 		side := func(name string, beyond int, isCostly bool, want outcome) {
 			t.Run(e.input+"/"+name, func(t *testing.T) {
-				if isCostly && os.Getenv("CI_COSTLY") != "1" {
+				if (isCostly || beyond == 0) && os.Getenv("CI_COSTLY") != "1" {
 					t.Skip("costly; set CI_COSTLY=1")
 				}
 				if len(stated[e.input]) != 1 {

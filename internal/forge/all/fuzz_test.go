@@ -21,6 +21,7 @@ func FuzzDelivery(f *testing.F) {
 		"created_at": "2026-01-02T03:04:05Z", "user": {"login": "kit", "id": 2, "type": "User"}}, `+about+`}`)
 	f.Add("Merge Request Hook", `{"object_kind": "merge_request", "object_attributes": {"iid": 7, "action": "open", "state": "opened",
 		"source_project_id": 3, "target_project_id": 1, "last_commit": {"id": `+head+`}}, `+inLab+`}`)
+	//nolint:misspell // GitLab's spelling.
 	f.Add("Note Hook", `{"object_kind": "note", "object_attributes": {"id": 9, "note": "/review", "noteable_type": "MergeRequest",
 		"created_at": "2026-01-02 03:04:05 UTC", "author_id": 2}, "merge_request": {"iid": 7}, `+inLab+`}`)
 	f.Add("ping", "payload=%7B%7D")
