@@ -29,6 +29,11 @@ const sessionSettings = `
 	SET default_transaction_isolation = 'read committed';
 	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`
 
+// A quiet server's tables are small enough for PostgreSQL to plan on reading them whole, and it
+// keeps those plans while a burst fills them. Before version 18, a scan that it cannot avoid
+// then looks costly enough to compile.
+const planSettings = `SET enable_seqscan = off; SET jit = off;`
+
 // openPostgres takes an address without its scheme.
 func openPostgres(address string) (*DB, error) {
 	// Part of such a password would be taken for a host or a database, which errors name.
@@ -44,7 +49,7 @@ func openPostgres(address string) (*DB, error) {
 	}
 	pool := func(size int, settings string) *sql.DB {
 		pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-			_, err := conn.Exec(ctx, settings)
+			_, err := conn.Exec(ctx, planSettings+settings)
 			return err
 		}))
 		pool.SetMaxOpenConns(size)

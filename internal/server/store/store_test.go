@@ -128,6 +128,22 @@ func TestMachinesThatStartAtOnceAllMigrateAndOutliveADeadlock(t *testing.T) {
 	}
 }
 
+func TestATableThatIsSmallNowIsStillReadByItsIndex(t *testing.T) {
+	db := storetest.Open(t, storetest.Postgres(t))
+	exec(t, db, `INSERT INTO deliveries (forge, id, received_at) VALUES ('github', 'a', 1)`)
+	exec(t, db, `ANALYZE deliveries`)
+	const explain = `EXPLAIN SELECT * FROM deliveries WHERE forge = 'github' AND id = 'b'`
+	var writers string
+	if err := db.Write(t.Context(), func(tx *sql.Tx) error { return tx.QueryRowContext(t.Context(), explain).Scan(&writers) }); err != nil {
+		t.Fatal(err)
+	}
+	for _, plan := range []string{writers, ask(t, db, explain)} {
+		if !strings.Contains(plan, "Index Scan using deliveries_pkey") {
+			t.Errorf("the plan is %s", plan)
+		}
+	}
+}
+
 func TestANewerReleasesDatabaseIsRefused(t *testing.T) {
 	for _, upgrade := range []string{
 		`INSERT INTO schema_versions (version_id, is_applied) VALUES (9999, true)`,
