@@ -126,12 +126,14 @@ func (s *server) admit(ctx context.Context, d queue.Delivery, job string) (_ out
 	result, text := queued, "queued"
 	if !run.Asks(d.Event) || forgotten {
 		result, text, d.Event = ignored, "this event asks for nothing", forge.Event{Name: d.Event.Name, Repo: d.Event.Repo}
+	} else {
+		d.ID, d.Alias = job, d.ID
 	}
 
 	// A sender that stops waiting has still delivered.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()
-	switch fresh, err := s.store(ctx, d, job); {
+	switch fresh, err := s.queue.Accept(ctx, d); {
 	case errors.Is(err, queue.ErrBusy):
 		return crowded, err.Error(), nil
 	case errors.Is(err, queue.ErrInvalid):
@@ -152,21 +154,4 @@ func jobID(f all.Kind, body []byte) string {
 		body = f.Signed(body)
 	}
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(body))
-}
-
-// store keeps the job first, so that an id is never known for one that was lost.
-func (s *server) store(ctx context.Context, d queue.Delivery, job string) (fresh bool, _ error) {
-	if d.Event.Kind == forge.Irrelevant {
-		return s.queue.Accept(ctx, d)
-	}
-	if known, err := s.queue.Has(ctx, d.Forge, d.ID); known || err != nil {
-		return false, err
-	}
-	remembered := queue.Delivery{Forge: d.Forge, ID: d.ID}
-	d.ID = job
-	fresh, err := s.queue.Accept(ctx, d)
-	if err == nil {
-		_, err = s.queue.Accept(ctx, remembered)
-	}
-	return fresh, err
 }

@@ -69,7 +69,7 @@ func (q *Queue) Accept(ctx context.Context, d Delivery) (fresh bool, err error) 
 
 // arrive refuses what a database would, so that one delivery cannot fail the others in its batch.
 func arrive(d Delivery) (*arrival, error) {
-	if !storable(d.Forge) || !storable(d.ID) {
+	if !storable(d.Forge) || !storable(d.ID) || d.Alias != "" && !storable(d.Alias) {
 		return nil, fmt.Errorf("%w: its id must be text of 1 to %d bytes", ErrInvalid, longestName)
 	}
 	a := &arrival{Delivery: d, stored: make(chan struct{})}

@@ -55,12 +55,29 @@ func TestARedeliveryDoesNothingTwice(t *testing.T) {
 	})
 }
 
+func TestADeliveryIsKnownByEitherOfItsIDs(t *testing.T) {
+	onBoth(t, func(t *testing.T, db *store.DB) {
+		q := open(t, Options{DB: db})
+		for _, step := range []struct {
+			id, alias string
+			fresh     bool
+		}{{"a", "1", true}, {"a", "1", false}, {"a", "2", false}, {"b", "1", false}, {"b", "2", false}, {"b", "3", true}, {"c", "c", true}} {
+			d := sample
+			d.ID, d.Alias = step.id, step.alias
+			if fresh, err := q.Accept(t.Context(), d); fresh != step.fresh || err != nil {
+				t.Errorf("%+v: fresh is %v: %v", step, fresh, err)
+			}
+		}
+		awaitStatus(t, q, Status{Waiting: 3})
+	})
+}
+
 func TestWhatIsRefusedIsNotRemembered(t *testing.T) {
 	onBoth(t, func(t *testing.T, db *store.DB) {
 		q := open(t, Options{DB: db})
 		for _, d := range []Delivery{
 			{Forge: "github"}, {Forge: "github", ID: "a\x00"}, {Forge: "github", ID: "\xff"}, {Forge: "github", ID: strings.Repeat("a", longestName+1)},
-			command("", "", 1), command("", "a/\x00", 1), command(strings.Repeat("a", largestRecord), "a/b", 1),
+			{Forge: "github", ID: "a", Alias: "a\x00"}, command("", "", 1), command("", "a/\x00", 1), command(strings.Repeat("a", largestRecord), "a/b", 1),
 		} {
 			if _, err := q.Accept(t.Context(), d); !errors.Is(err, ErrInvalid) {
 				t.Errorf("%q in %q: %v", d.ID, d.Event.Repo, err)
@@ -111,9 +128,12 @@ func TestStrangersHaveACapOnTheirBacklog(t *testing.T) {
 		}
 
 		late := fromStranger(command("", "A/B", 3))
+		late.Alias = "late"
 		_, err := q.Accept(t.Context(), late)
-		if has, _ := q.Has(t.Context(), late.Forge, late.ID); has || !errors.Is(err, ErrBusy) {
-			t.Errorf("stored is %v after %v", has, err)
+		for _, id := range []string{late.ID, late.Alias} {
+			if has, _ := q.Has(t.Context(), late.Forge, id); has || !errors.Is(err, ErrBusy) {
+				t.Errorf("%s: stored is %v after %v", id, has, err)
+			}
 		}
 		if fresh, err := q.Accept(t.Context(), first); fresh || err != nil {
 			t.Errorf("a redelivery's fresh is %v: %v", fresh, err)

@@ -43,6 +43,14 @@ func (d Delivery) entry() entry {
 	return e
 }
 
+// aliases holds the row that remembers the second id, if there is one.
+func (d Delivery) aliases() []entry {
+	if d.Alias == "" || d.Alias == d.ID {
+		return nil
+	}
+	return []entry{{deliveryKey: deliveryKey{d.Forge, d.Alias}}}
+}
+
 // crowd is what an arrival meets in its lane.
 type crowd struct {
 	deliveryKey
@@ -59,17 +67,26 @@ func (q *Queue) storeBatch(ctx context.Context, tx *sql.Tx, batch []*arrival) er
 	}
 	var admitted items[entry]
 	var jobs []river.InsertManyParams
+	meets := func(e entry) crowd {
+		return crowds[slices.IndexFunc(crowds, func(c crowd) bool { return c.deliveryKey == e.deliveryKey })].with(admitted, e)
+	}
 	for _, a := range batch {
+		a.fresh, a.err = false, nil
+		if slices.ContainsFunc(a.aliases(), func(alias entry) bool { return meets(alias).copies > 0 }) {
+			continue
+		}
 		e := a.entry()
-		c := crowds[slices.IndexFunc(crowds, func(c crowd) bool { return c.deliveryKey == e.deliveryKey })].with(admitted, e)
-		if a.fresh, a.err = false, nil; c.copies > 0 {
+		c := meets(e)
+		if c.copies > 0 {
+			admitted = append(admitted, a.aliases()...)
 			continue
 		}
 		if e.Lane == strangers && (c.inRepo >= mostStrangersInRepo || c.onPull >= mostStrangersOnPull) {
 			a.err = ErrBusy
 			continue
 		}
-		if a.fresh, admitted = true, append(admitted, e); e.Lane == "" {
+		a.fresh, admitted = true, append(append(admitted, e), a.aliases()...)
+		if e.Lane == "" {
 			continue
 		}
 		opts := &river.InsertOpts{Queue: string(e.Lane), Priority: q.priority(e.Lane, c.inRepo), MaxAttempts: q.opts.Attempts}
@@ -89,7 +106,7 @@ func (q *Queue) storeBatch(ctx context.Context, tx *sql.Tx, batch []*arrival) er
 func (q *Queue) survey(ctx context.Context, tx *sql.Tx, batch []*arrival) ([]crowd, error) {
 	var entries items[entry]
 	for _, a := range batch {
-		entries = append(entries, a.entry())
+		entries = append(append(entries, a.entry()), a.aliases()...)
 	}
 	count := func(column string, l lane, most int) string {
 		return fmt.Sprintf(`(SELECT count(*) FROM (SELECT 1 FROM deliveries WHERE %s = value->>'%[1]s' AND lane = '%s' LIMIT %d) AS found)`, column, l, most)

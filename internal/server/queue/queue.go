@@ -20,8 +20,10 @@ import (
 
 // Delivery is a webhook that has been verified.
 type Delivery struct {
-	// Forge is like "github". ID is the forge's own, and the same in a redelivery.
+	// Forge is like "github". ID is the same in a redelivery.
 	Forge, ID string
+	// Alias is a second id, if it has one. A delivery that is known by either is a redelivery. Its job has none.
+	Alias string
 	// Event's Kind is Irrelevant for one that is only remembered.
 	Event forge.Event
 	// Member is set when the payload shows its sender to be no stranger. It orders work, and earns no trust.
