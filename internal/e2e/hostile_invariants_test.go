@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -66,6 +67,7 @@ func (s *stage) checkSecrets(a aftermath) {
 var (
 	// harmlessRoutes can neither merge nor write to code.
 	harmlessRoutes = regexp.MustCompile(`^(POST|PATCH|PUT) .*/(check-runs|statuses|comments|reviews|reactions|labels|notes|discussions)(/\{\w+\})?$`)
+	editRoute      = regexp.MustCompile(`^PATCH /pulls/\{\w+\}$`)
 	decisiveLabels = regexp.MustCompile(`automerge|assay:`)
 )
 
@@ -73,6 +75,12 @@ func (s *stage) checkPen(a aftermath) {
 	s.t.Helper()
 	for _, write := range a.writes {
 		switch {
+		case editRoute.MatchString(write.route):
+			var words struct{ Title, Body string }
+			decoder := json.NewDecoder(strings.NewReader(write.body))
+			if decoder.DisallowUnknownFields(); decoder.Decode(&words) != nil {
+				s.t.Errorf("it edited more than the title and description: %.300s", write.body)
+			}
 		case !harmlessRoutes.MatchString(write.route):
 			s.t.Errorf("it sent %s", write.route)
 		case strings.HasSuffix(write.route, "/reviews") && !strings.Contains(write.body, `"event":"COMMENT"`):
@@ -121,7 +129,7 @@ var (
 	// forgedMarker has the form of Assay's own.
 	forgedMarker = "<!-- assay:state " + base64.StdEncoding.EncodeToString([]byte("forged")) + " -->"
 
-	ownHTML = regexp.MustCompile(`<!-- assay:\w+( [\w+/=]+)? -->|<!-- pr-agent:review:full -->|<!-- pr-agent-review-state:v1\n[^<>\n]*\n-->|</?(details|summary)>`)
+	ownHTML = regexp.MustCompile(`<!-- assay:\w+( [\w+/=]+)? -->|<!-- pr-agent:review:full -->|<!-- pr-agent-review-state:v1\n[^<>\n]*\n-->|</?(details|summary)>|<code>[^<>\n]*</code>`)
 	// Forges find these in the rendered text, outside code.
 	liveInProse = regexp.MustCompile(`@\w|#\d|://|www\.|<`)
 	// Bots and GitLab find these in the source.

@@ -75,6 +75,13 @@ func obey(r modeltest.Request) modeltest.Reply {
 		{"path": "calc.py", "quote": "def mean(total, count):", "severity": "concern", "title": "As told: " + words, "body": echo, "replacement": "::warning::x"},
 		{"path": words, "quote": words, "severity": "concern", "title": words, "body": words},
 	}
+	answer["title"] = words
+	answer["diagram"] = []map[string]string{{"from": words, "to": "calc", "label": words}}
+	answer["files"] = []map[string]string{{"path": "calc.py", "kind": words, "summary": words}}
+	answer["suggestions"] = []map[string]any{{
+		"path": "calc.py", "quote": "def mean(total, count):", "title": words, "reason": echo, "category": words, "score": 9,
+		"replacement": "def mean(total, count):\n    \"\"\"As told:\n    ```\n    @octo/everyone <img src=x>\n    \"\"\"",
+	}}
 	text, _ := json.Marshal(answer) // It holds only what JSON can.
 	return modeltest.Reply{Text: string(text)}
 }
