@@ -137,6 +137,7 @@ func (c crowd) with(ahead []entry, e entry) crowd {
 }
 
 // insert leaves out an entry that another machine has just stored. Its job then finds no row, and ends.
+// All machines write in one order, or two with the same entries could deadlock.
 func (q *Queue) insert(ctx context.Context, tx *sql.Tx, entries items[entry], jobs []river.InsertManyParams) ([]deliveryKey, error) {
 	if len(entries) == 0 {
 		return nil, nil
@@ -156,5 +157,5 @@ func (q *Queue) insert(ctx context.Context, tx *sql.Tx, entries items[entry], jo
 		INSERT INTO deliveries (forge, id, received_at, repo, pull, lane, push, job_id, place)
 		SELECT value->>'forge', value->>'id', `+q.db.Now()+`, value->>'repo', value->>'pull', value->>'lane', value->>'push' IS NOT NULL,
 			CAST(value->>'job' AS BIGINT), CAST(value->>'job' AS BIGINT)
-		FROM `+q.db.Items()+` WHERE true ON CONFLICT DO NOTHING RETURNING forge, id`, entries)
+		FROM `+q.db.Items()+` WHERE true ORDER BY 1, 2 ON CONFLICT DO NOTHING RETURNING forge, id`, entries)
 }
