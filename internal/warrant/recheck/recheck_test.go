@@ -122,7 +122,10 @@ func TestACorruptSidecarStopsNothingElse(t *testing.T) {
 
 func TestWhatIsNotReachedIsErrored(t *testing.T) {
 	base := code.with(sealed("m.md", timeout), sealed("n.md", holds("os", "src/a.py", "TIMEOUT")))
-	for limits, want := range map[Limits]int{{}: 0, {Sidecars: 1}: 1, {Bytes: 1}: 1, {Claims: 1}: 1, {Time: -1}: 2} {
+	size := int64(len(base["m.md.warrant"]) + len(base["n.md.warrant"]))
+	for limits, want := range map[Limits]int{
+		{}: 0, {Sidecars: 2, Bytes: size, Claims: 2}: 0, {Sidecars: 1}: 1, {Bytes: size - 1}: 1, {Bytes: 1}: 2, {Claims: 1}: 1, {Time: -1}: 2,
+	} {
 		in := input(TrustBase, base, base.with(touches))
 		in.Limits = limits
 		result := mustRun(t, in)

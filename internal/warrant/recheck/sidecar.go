@@ -125,11 +125,14 @@ func (s *shelf) parse(ctx context.Context, name string) (*warrant.Warrant, error
 	case len(s.read) >= s.limits.Sidecars:
 		return nil, fmt.Errorf("%s: a run reads at most %d sidecars", notReached, s.limits.Sidecars)
 	case s.bytes >= s.limits.Bytes:
-		return nil, fmt.Errorf("%s: a run reads at most %d bytes of sidecars", notReached, s.limits.Bytes)
+		return nil, s.tooManyBytes()
 	}
 	content, err := s.content(name)
 	if err != nil {
 		return nil, fmt.Errorf("unreadable_sidecar: %w", err)
+	}
+	if s.bytes > s.limits.Bytes {
+		return nil, s.tooManyBytes()
 	}
 	w, err := warrant.Parse(content)
 	if err == nil {
@@ -139,6 +142,10 @@ func (s *shelf) parse(ctx context.Context, name string) (*warrant.Warrant, error
 		return nil, fmt.Errorf("%w: %s: %w", ErrCorrupt, name, err)
 	}
 	return w, nil
+}
+
+func (s *shelf) tooManyBytes() error {
+	return fmt.Errorf("%s: a run reads at most %d bytes of sidecars", notReached, s.limits.Bytes)
 }
 
 func (s *shelf) content(name string) (string, error) {
