@@ -104,8 +104,10 @@ func (x *Index) log(f folder, events []Event) error {
 		return f.rewriteLog(header{Version: version}, lines.Bytes())
 	case err != nil:
 		return err
-	case size > 0 && size+int64(lines.Len()) <= maxLogBytes:
-		return f.appendLog(size, lines.Bytes())
+	case size > 0:
+		if fitted, err := f.appendLog(size, lines.Bytes()); fitted || err != nil {
+			return err
+		}
 	}
 	h, old, err := f.readLog()
 	if err != nil {
@@ -117,19 +119,22 @@ func (x *Index) log(f folder, events []Event) error {
 	return f.rewriteLog(h, append(old, lines.Bytes()...))
 }
 
-func (f folder) appendLog(size int64, lines []byte) error {
+// appendLog writes nothing if the lines would take the log past its limit.
+func (f folder) appendLog(size int64, lines []byte) (fitted bool, err error) {
 	file, err := f.OpenFile(logFile, os.O_RDWR|os.O_APPEND, 0)
 	if err != nil {
-		return err
+		return false, err
 	}
 	last := make([]byte, 1)
 	if _, err = file.ReadAt(last, size-1); err == nil {
 		if last[0] != '\n' {
 			lines = append([]byte("\n"), lines...)
 		}
-		_, err = file.Write(lines)
+		if fitted = size+int64(len(lines)) <= maxLogBytes; fitted {
+			_, err = file.Write(lines)
+		}
 	}
-	return errors.Join(err, file.Close())
+	return fitted, errors.Join(err, file.Close())
 }
 
 func (f folder) rewriteLog(h header, lines []byte) error {

@@ -165,8 +165,18 @@ func TestTheLogSurvivesACrashAndStaysBounded(t *testing.T) {
 	if seal(); kinds(x) != "1 sealed; 3 sealed; " {
 		t.Error(kinds(x))
 	}
-	add(strings.Repeat("x", maxLogBytes) + "\n")
-	if seal(); kinds(x) != "5 sealed; " {
+	size := func() int64 { return must(os.Stat(x.path(logFile))).Size() }
+	before := size()
+	seal()
+	// Growing the file leaves a torn line, which the next event must end.
+	full := maxLogBytes - (size() - before) - int64(len("\n"))
+	ok(t, os.Truncate(x.path(logFile), full))
+	if seal(); size() != maxLogBytes {
+		t.Errorf("a full log has %d bytes", size())
+	}
+	ok(t, os.Truncate(x.path(logFile), full))
+	add("x")
+	if seal(); kinds(x) != "6 sealed; " {
 		t.Error(kinds(x))
 	}
 }
