@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -109,6 +110,13 @@ func TestEveryStringIsMaskedAndThenBounded(t *testing.T) {
 		t.Error("the caller's record was changed")
 	}
 	wantIntact(t, mirror.String(), 1, 1)
+
+	fits := strings.Repeat("x", maxStringBytes)
+	mirror.Reset()
+	check(t, open(t, Options{Mirror: &mirror}).Append(Record{Kind: Planned, Guidance: []string{fits, fits + "x"}}))
+	if want := `["` + fits + `","` + fits + ` … (1 bytes cut)"]`; !strings.Contains(mirror.String(), want) {
+		t.Errorf("got %s", mirror.String())
+	}
 }
 
 func TestTheMirrorIsInert(t *testing.T) {
@@ -145,9 +153,22 @@ func TestAppendFailsUnlessTheRecordIsKept(t *testing.T) {
 	log = open(t, Options{})
 	check(t, log.Append(record))
 	wantError(t, log.Append(Record{}), "unknown kind")
-	wantError(t, log.Append(Record{Kind: Planned, Guidance: strings.Fields(strings.Repeat(strings.Repeat("x", 1000)+" ", 9000))}), "over 8 MiB")
 	check(t, log.Close())
 	wantError(t, log.Append(record), "closed")
+
+	// appendWith gives the size of a record that has so many more bytes than the least.
+	appendWith := func(more int) (int, error) {
+		mirror.Reset()
+		texts := append(slices.Repeat([]string{strings.Repeat("x", 1000-len(`"",`))}, more/1000), strings.Repeat("x", more%1000))
+		err := open(t, Options{Mirror: &mirror, Now: func() time.Time { return time.Unix(1, 0) }}).Append(Record{Kind: Planned, Guidance: texts})
+		return len(strings.TrimPrefix(strings.TrimSpace(mirror.String()), mirrorPrefix)), err
+	}
+	least, _ := appendWith(0)
+	if size, err := appendWith(maxLineBytes - least); err != nil || size != maxLineBytes {
+		t.Errorf("the largest record has %d bytes: %v", size, err)
+	}
+	_, err = appendWith(maxLineBytes - least + 1)
+	wantError(t, err, "over 8 MiB")
 }
 
 func TestAChainIsContinuedHoweverItWasSaved(t *testing.T) {

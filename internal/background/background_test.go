@@ -168,11 +168,15 @@ func TestFailingChecks(t *testing.T) {
 func TestLogsAreFewAndMaskedBeforeTheyAreCut(t *testing.T) {
 	w := newWorld(t)
 	pr := w.open("")
-	for i := range maxLogs + 1 {
-		w.AddJob(githubtest.Check{Commit: pr.Head(), Name: fmt.Sprint(i), Conclusion: "failure"}, hostKey+strings.Repeat(".", maxLogBytes-12))
+	fits := strings.Repeat(".", maxLogBytes)
+	logs := [maxLogs + 1]string{hostKey + fits[12:], fits, fits + ".", "last", "unread"}
+	for i, log := range logs {
+		w.AddJob(githubtest.Check{Commit: pr.Head(), Name: fmt.Sprint(i), Conclusion: "failure"}, log)
 	}
+	const cut = "(the start is cut)\n"
 	texts, _ := w.gather(pr)
-	if len(texts) != maxLogs+1 || strings.Contains(texts[0], "0123456789") || !strings.HasPrefix(texts[0], "(the start is cut)\n") {
+	if len(texts) != maxLogs+1 || strings.Contains(texts[0], "0123456789") || !strings.HasPrefix(texts[0], cut) ||
+		!slices.Equal(texts[1:maxLogs], []string{fits, cut + fits, "last"}) {
 		t.Errorf("got %.60q", texts)
 	}
 }

@@ -80,7 +80,9 @@ func TestWhatWasCutShortIsAnError(t *testing.T) {
 }
 
 func TestATimeoutHasADefaultAndACeiling(t *testing.T) {
-	for stated, want := range map[time.Duration]time.Duration{0: check.DefaultTimeout, -1: check.DefaultTimeout, 999 * time.Hour: check.MaxTimeout} {
+	for stated, want := range map[time.Duration]time.Duration{
+		0: check.DefaultTimeout, -1: check.DefaultTimeout, check.MaxTimeout: check.MaxTimeout, check.MaxTimeout + time.Second: check.MaxTimeout,
+	} {
 		var deadline time.Time
 		set := setOf(check.Read, func(ctx context.Context) check.Result { deadline, _ = ctx.Deadline(); return passes(ctx) })
 		before := time.Now()

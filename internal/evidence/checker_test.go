@@ -76,7 +76,8 @@ func TestEvidenceDropsOnlyWhatItContradicts(t *testing.T) {
 		"shell:true": check.Error, "rs-0": check.Error, "": check.Error, "symbol:a.go": check.Error, "regex:a.go::(": check.Error,
 		"string:.env::KEY": check.Error, "string:./.env::KEY": check.Error, "string:link::KEY": check.Error, "path:../a.go": check.Error,
 		"string:a.go::REDACTED_BY_ASSAY": check.Error, "string:a.go::<U+202E>": check.Error,
-		"string:a.go::" + strings.Repeat("x", MostCheckBytes): check.Error,
+		"string:a.go::" + strings.Repeat("x", MostCheckBytes-len("string:a.go::")):   check.Fail,
+		"string:a.go::" + strings.Repeat("x", MostCheckBytes-len("string:a.go::")+1): check.Error,
 	} {
 		for expect, status := range expectations {
 			var f report.Finding
@@ -95,9 +96,14 @@ func TestChecksAreBounded(t *testing.T) {
 	if err := newChecker().Weigh(t.Context(), &f, append(slices.Repeat([]report.Evidence{holds}, MostEvidence), lie)); err != nil {
 		t.Errorf("ran over %d checks for one finding", MostEvidence)
 	}
+	if err := newChecker().Weigh(t.Context(), &f, append(slices.Repeat([]report.Evidence{holds}, MostEvidence-1), lie)); !errors.Is(err, ErrContradicted) {
+		t.Errorf("a finding's last check gave %v", err)
+	}
 	tired, slow, blind := newChecker(), newChecker(), newChecker()
-	for range mostRuns {
-		tired.try(t.Context(), holds)
+	for i := range mostRuns {
+		if _, outcome := tired.try(t.Context(), holds); outcome == report.NotCheckable {
+			t.Fatalf("check %d was not run", i+1)
+		}
 	}
 	slow.spent, blind.Head = timeForAll, nil
 	for name, c := range map[string]*Checker{"runs": tired, "time": slow, "no head": blind} {

@@ -312,12 +312,12 @@ func TestTheCacheIsPrivateAndHoldsNoCredential(t *testing.T) {
 
 func TestPacksAreBoundedInNumber(t *testing.T) {
 	cache, from := openCache(t, t.TempDir(), 1<<30), gittest.At(t, t.TempDir())
-	for i := range maxPacksPerRepository + 2 {
+	for i := range maxPacksPerRepository + 1 {
 		name := fmt.Sprintf("pack-%03d", i)
 		from.Write(files{name + ".pack": "p", name + ".idx": "i"})
 		cache.keep("one", from.Dir, packName(name))
 	}
-	if kept := packsIn(cache.shelfDir("one")); len(kept) != maxPacksPerRepository || kept[0] != "pack-002" {
+	if kept := packsIn(cache.shelfDir("one")); len(kept) != maxPacksPerRepository || kept[0] != "pack-001" {
 		t.Errorf("kept %v", kept)
 	}
 }

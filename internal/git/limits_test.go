@@ -2,6 +2,7 @@ package git
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,6 +54,15 @@ func TestFoldersThatMultiplyAreRefusedBeforeGitComparesThem(t *testing.T) {
 	repo.Git("update-ref", "refs/pull/1/head", string(head))
 	_, err := pull{Remote: openRemote(t, RemoteOptions{URL: server.URL}), base: base, head: head}.files(t)
 	wantError(t, err, "over 200000 folders")
+
+	head = multiplied(t, repo, 1, "40000", "d", true)
+	const paths = len("a") + 100*len("d0/d0")
+	for past, want := range []error{nil, errTooManyPaths} {
+		nearlyFull := extent{trees: local.Tree(head), pathBytes: maxListingBytes - paths + past}
+		if err := nearlyFull.walk(t.Context(), "", base, head); !errors.Is(err, want) {
+			t.Errorf("%d bytes past the limit: %v", past, err)
+		}
+	}
 }
 
 func TestTheExtentCountsOnlyWhatDiffers(t *testing.T) {

@@ -197,6 +197,11 @@ func TestGitIsStoppedAtALimit(t *testing.T) {
 		limit(p.upstream)
 		_, err := p.files(t)
 		wantError(t, err, want)
+
+		p.upstream.maxBytes = p.upstream.packBytes()
+		check(t, p.upstream.checkBytes())
+		p.upstream.maxBytes--
+		wantError(t, p.upstream.checkBytes(), "needs over")
 	}
 }
 

@@ -236,12 +236,13 @@ func TestACraftedTreeWritesNothingOutsideTheCopy(t *testing.T) {
 func TestACopyIsBounded(t *testing.T) {
 	_, err := newCopy(t.Context(), t.TempDir(), maxCopyFiles+1)
 	wantError(t, err, "too many to copy")
-	to, err := newCopy(t.Context(), t.TempDir(), 2)
+	to, err := newCopy(t.Context(), t.TempDir(), maxCopyFiles)
 	check(t, err)
 	defer to.root.Close()
-	to.room = 5
 	three := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("abc")), nil }
+	to.room = 3
 	check(t, to.add("a", 0o644, three, nil))
+	to.room = 2
 	wantError(t, to.add("b", 0o644, three, nil), "too much to copy")
 }
 

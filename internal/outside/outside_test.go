@@ -204,7 +204,10 @@ func withSiblings(remote forge.Remote, paths ...string) (Options, *neighbours) {
 
 func serveLibrary(t *testing.T) (forge.Remote, *gittest.Server) {
 	repo := gittest.New(t)
-	repo.Commit("Start", gittest.Files{"api.py": "def call():\r\n    " + hostKey, "large": strings.Repeat("a", siblingBytes+1), "logo": "\x00"})
+	// The logo is of the largest size, so it is read, and found to be no text.
+	repo.Commit("Start", gittest.Files{
+		"api.py": "def call():\r\n    " + hostKey, "large": strings.Repeat("a", siblingBytes+1), "logo": strings.Repeat("\x00", siblingBytes),
+	})
 	repo.Branch("side")
 	repo.Commit("Stray", gittest.Files{"api.py": "stray", "side.py": "stray"})
 	server := repo.Serve("Bearer token")

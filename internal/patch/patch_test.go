@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -61,10 +62,38 @@ func TestOrdinaryPathsAreCleaned(t *testing.T) {
 	}
 }
 
+func TestAPatchAtItsLimitsIsOffered(t *testing.T) {
+	files, most := map[string]string{}, editing()
+	for i := range MaxEdits {
+		name, line := fmt.Sprint(i%MaxFiles), fmt.Sprintln("line", i)
+		files[name], most.Edits = files[name]+line, append(most.Edits, edit(name, line, "new "+line))
+	}
+	longest := strings.Repeat("é", MaxText)
+	files["big"] = "one" + strings.Repeat("\n", 9)
+	files["big"] += strings.Repeat(".", maxFileBytes-len(files["big"]))
+	files["longest"] = longest + "\n"
+	g := guardOf(files)
+	for i, p := range []report.Patch{most, editing(edit("longest", longest, strings.Repeat("è", MaxText))), editing(edit("big", "one", "two"))} {
+		if _, err := g.Check(t.Context(), Fix, p); err != nil {
+			t.Errorf("case %d: %v", i, err)
+		}
+	}
+
+	beside := func(characters int) (Checked, error) {
+		return guardOf(map[string]string{"a": "one\n" + strings.Repeat("é", characters) + "\n"}).Check(t.Context(), Fix, editing(edit("a", "one", "two")))
+	}
+	least, _ := beside(0)
+	for past, want := range []error{nil, errLongDiff} {
+		if _, err := beside(maxDiff - len(least.Diff) + past); !errors.Is(err, want) {
+			t.Errorf("a diff %d past the limit: %v", past, err)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	g := guardOf(map[string]string{
 		"a.txt": "one\ntwo\naaa\n", "b": "x", "c": "x", "d": "x", "e": "x", "f": "x", "binary": "one\x00", "latin": "one\xe9", "dir/file": "one",
-		"big": "one" + strings.Repeat("\n", maxFileBytes), "wide": "one" + strings.Repeat("x", maxDiff), "hidden": "one \u202e two\n",
+		"big": "one" + strings.Repeat("\n", maxFileBytes-2), "wide": "one" + strings.Repeat("x", maxDiff), "hidden": "one \u202e two\n",
 		"key": "one\nkey " + hostSecret + "\n", "docs/rules.md": "one", "ci/build.yml": "one", "NEWS": "one\n",
 	})
 	head := g.Head.(fstest.MapFS)
@@ -89,6 +118,7 @@ func TestRefusals(t *testing.T) {
 		{Fix, editing(edit("a.txt", "one", ""), edit("b", "x", ""), edit("c", "x", ""), edit("d", "x", ""), edit("e", "x", ""), edit("f", "x", "")), "more than 5 files"},
 		{Fix, report.Patch{Title: strings.Repeat("é", 101), Edits: in("a.txt").Edits}, "title is over"},
 		{Fix, with(strings.Repeat("x", 4001)), "over 4000"},
+		{Fix, editing(edit("a.txt", strings.Repeat("x", 4001), "")), "over 4000"},
 		{Fix, with("one"), "changes nothing"},
 		{Fix, editing(edit("a.txt", "one", "onet"), edit("a.txt", "\ntwo", "\ntwo2"), edit("./a.txt", "ne\n", "")), "overlap"},
 		{Fix, editing(edit("a.txt", "on", "o"), edit("a.txt", "e\n", "ne\n")), "change nothing"},

@@ -155,13 +155,16 @@ func TestOtherRulesShowNoValue(t *testing.T) {
 }
 
 func TestFindingsAreCappedWithoutLosingABlocker(t *testing.T) {
-	var lines []string
-	for seed := range uint64(40) {
-		lines = append(lines, "gh"+"p_xxxxx"+random(seed, 31))
-	}
-	findings := run(t, of(added("a.txt", append(lines, token(99))...)), nil).Findings
-	if len(findings) != maxFindings+1 || findings[maxFindings].Severity != report.Blocker || !strings.Contains(findings[maxFindings-1].Body, "35 more") {
-		t.Errorf("got %+v", findings)
+	for past := range 3 {
+		var lines []string
+		for seed := range uint64(maxFindings + past) {
+			lines = append(lines, "gh"+"p_xxxxx"+random(seed, 31))
+		}
+		findings := run(t, of(added("a.txt", append(lines, token(99))...)), nil).Findings
+		if len(findings) != maxFindings+1 || findings[maxFindings].Severity != report.Blocker ||
+			strings.Contains(findings[maxFindings-1].Body, fmt.Sprint("found ", past, " more")) != (past > 0) {
+			t.Errorf("%d past the limit: got %+v", past, findings)
+		}
 	}
 }
 

@@ -162,14 +162,24 @@ func TestAWorkflowThatCannotBeCheckedIsAFailure(t *testing.T) {
 	for i := range 60 {
 		bomb = append(bomb, fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]", i+1, i))
 	}
+	// Each node counts 8 bytes more than its text. The document, the list and the last item are three.
+	expandingTo := func(size int) *diff.File {
+		const each = 16 << 10
+		return added(ci, "- &a "+strings.Repeat("x", each-8)+strings.Repeat("\n- *a", maxExpandedBytes/each-2),
+			"- "+strings.Repeat("x", size-(maxExpandedBytes-each)-3*8))
+	}
+	if got := run(t, of(expandingTo(maxExpandedBytes)), nil).Failures; len(got) > 0 {
+		t.Errorf("at the limit, got %q", got)
+	}
 	for cause, file := range map[string]*diff.File{
-		"not valid YAML": added(ci, "on: [", "\tjobs"),
-		"aliases expand": added(ci, bomb...),
-		"themselves":     added(ci, "jobs: &j {<<: *j}"),
-		"depth":          added(ci, strings.Repeat("[", 100_000)),
-		"larger than":    added(ci, strings.Repeat("#", maxWorkflowBytes+1)),
-		"an expression":  added(ci, "a: ${{ github['head_ref'] || '"+strings.Repeat("é", maxExpressionBytes/2)+"' }}"),
-		"was not read":   {Path: ci, Kind: diff.Added, Content: diff.Binary},
+		"more than 4 MiB": expandingTo(maxExpandedBytes + 1),
+		"not valid YAML":  added(ci, "on: [", "\tjobs"),
+		"aliases expand":  added(ci, bomb...),
+		"themselves":      added(ci, "jobs: &j {<<: *j}"),
+		"depth":           added(ci, strings.Repeat("[", 100_000)),
+		"larger than":     added(ci, strings.Repeat("#", maxWorkflowBytes+1)),
+		"an expression":   added(ci, "a: ${{ github['head_ref'] || '"+strings.Repeat("é", maxExpressionBytes/2)+"' }}"),
+		"was not read":    {Path: ci, Kind: diff.Added, Content: diff.Binary},
 	} {
 		if got := run(t, of(file), nil).Failures; len(got) != 1 || !strings.Contains(got[0], cause) || !strings.Contains(got[0], ci) {
 			t.Errorf("%s: got %q", cause, got)

@@ -23,6 +23,7 @@ func section(part, body string) string {
 }
 
 func TestWholeKeepsTheAuthorsText(t *testing.T) {
+	marks := strings.Repeat("a [ < * _ ` ", maxOpeners/5)
 	old, fresh := section("all", "old"), section("all", "new")
 	crlf := strings.NewReplacer("\n", "\r\n").Replace
 	for name, test := range map[string]struct{ in, want string }{
@@ -43,7 +44,8 @@ func TestWholeKeepsTheAuthorsText(t *testing.T) {
 		"a tag only to GitHub": {"</pre>\n<a href=\"", fresh + "\n\n</pre>\n<a href=\""},
 		"a tag after a table":  {"| a |\n|-|\n<a href=x>", fresh + "\n\n| a |\n|-|\n<a href=x>"},
 		"front matter":         {"---\na", fresh + "\n\n---\na"},
-		"too costly to parse":  {strings.Repeat("[a](", 2000), fresh + "\n\n" + strings.Repeat("[a](", 2000)},
+		"costly to parse":      {marks, marks + "\n\n" + fresh},
+		"too costly to parse":  {marks + "[", fresh + "\n\n" + marks + "["},
 		"a fence after a CR":   {"a\r```", fresh + "\n\na\r```"},
 		"too deep to be worth": {strings.Repeat(">", 300) + "a", fresh + "\n\n" + strings.Repeat(">", 300) + "a"},
 	} {

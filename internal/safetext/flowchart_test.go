@@ -19,7 +19,7 @@ func TestFlowchartReadsWell(t *testing.T) {
 
 func TestFlowchartIsBounded(t *testing.T) {
 	var arrows []Arrow
-	for i := range 500 {
+	for i := range MaxArrows + 1 {
 		long := strconv.Itoa(i) + strings.Repeat("x", 5000)
 		arrows = append(arrows, Arrow{"a" + long, "b" + long, long})
 	}

@@ -54,15 +54,21 @@ func TestDelimitersStayWithinWhatGitHubCounts(t *testing.T) {
 }
 
 func TestOversizeInputIsCutAndSaysSo(t *testing.T) {
-	huge := strings.Repeat("é", maxCodeBlock)
-	for limit, markdown := range map[int]Markdown{
-		maxInline:     Paragraph(Text(huge)),
-		maxInline + 1: Paragraph(Code(huge)),
-		maxProse:      Prose(huge),
-		maxCodeBlock:  CodeBlock("", huge),
+	for _, c := range []struct {
+		limit int
+		show  func(string) Markdown
+	}{
+		{maxInline, func(text string) Markdown { return Paragraph(Text(text)) }},
+		{maxInline, func(text string) Markdown { return Paragraph(Code(text)) }},
+		{maxProse, Prose},
+		{maxCodeBlock, func(text string) Markdown { return CodeBlock("", text) }},
 	} {
-		if got := markdown.String(); len(got) > limit+60 || !strings.Contains(got, "bytes cut)") || strings.Contains(got, "<0x") {
-			t.Errorf("limit %d: got %d bytes, ending %q", limit, len(got), got[len(got)-40:])
+		fits := strings.Repeat("é", c.limit/2)
+		if got := c.show(fits).String(); !strings.Contains(got, fits) || strings.Contains(got, "bytes cut)") {
+			t.Errorf("at %d: got %d bytes, ending %q", c.limit, len(got), got[len(got)-40:])
+		}
+		if got := c.show("a" + fits).String(); len(got) > c.limit+60 || !strings.Contains(got, "(2 bytes cut)") || strings.Contains(got, "<0x") {
+			t.Errorf("past %d: got %d bytes, ending %q", c.limit, len(got), got[len(got)-40:])
 		}
 	}
 }

@@ -116,8 +116,29 @@ func TestEachRunIsFreshAndNothingIsLeft(t *testing.T) {
 func TestOutputIsBoundedWithTheSandboxOff(t *testing.T) {
 	options := host(t, os.Getenv("PATH"))
 	options.Limits.OutputBytes = 1000
-	if _, err := (setup{kind: Off}).workspace(t, options).Run(t.Context(), script("head -c 1001 /dev/zero >&2")); !errors.Is(err, ErrOutput) {
-		t.Errorf("error = %v", err)
+	w := setup{kind: Off}.workspace(t, options)
+	for command, want := range map[string]error{
+		"head -c 1000 /dev/zero; head -c 1000 /dev/zero >&2": nil, "head -c 1001 /dev/zero": ErrOutput, "head -c 1001 /dev/zero >&2": ErrOutput,
+	} {
+		if _, err := w.Run(t.Context(), script(command)); !errors.Is(err, want) {
+			t.Errorf("%s: error = %v", command, err)
+		}
+	}
+}
+
+func TestAFolderMayGrowByItsQuota(t *testing.T) {
+	dir := t.TempDir()
+	write := func(size int) {
+		if err := os.WriteFile(filepath.Join(dir, "a"), make([]byte, size), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write(0)
+	quota := newDiskQuota(dir, 1000)
+	for past := range 2 {
+		if write(1000 + past); quota.exceeded() != (past > 0) {
+			t.Errorf("%d past the quota: exceeded is %t", past, quota.exceeded())
+		}
 	}
 }
 

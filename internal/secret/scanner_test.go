@@ -316,10 +316,17 @@ func TestAScanThatStopsIsAnError(t *testing.T) {
 		t.Errorf("too many values: got %v", err)
 	}
 
-	spent, _ := NewScanner(NewMasker()).newSearch()
-	spent.searched = maxSearchBytes
-	if err := spent.prose(t.Context(), githubToken(1)); !errors.Is(err, errTooDense) {
-		t.Errorf("too much text: got %v", err)
+	searchAfter := func(spent int) (int, error) {
+		s, _ := NewScanner(NewMasker()).newSearch()
+		s.searched = spent
+		err := s.prose(t.Context(), githubToken(1))
+		return s.searched, err
+	}
+	cost, _ := searchAfter(0)
+	for past, want := range []error{nil, errTooDense} {
+		if _, err := searchAfter(maxSearchBytes - cost + past); !errors.Is(err, want) {
+			t.Errorf("%d bytes past the limit: got %v", past, err)
+		}
 	}
 }
 

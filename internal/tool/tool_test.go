@@ -25,6 +25,11 @@ const program = "package p\n\nfunc Close() {\n}\n\n// Close is called here.\nfun
 
 func TestWhatTheToolsShow(t *testing.T) {
 	w := newWorld(t, gittest.Files{"src/p.go": program, "odd.txt": "a\u202eb\r\n", "empty": ""})
+	padded := func(size int) string { return fmt.Sprintf(`git_show %-*s}`, size-1, `{"path":"empty"`) }
+	w.want(map[string]string{
+		padded(maxArgumentBytes): "The file is empty.",
+		`grep_repo {"pattern":"` + strings.Repeat("a", 256) + `","max_count":500}`: "No line matches.",
+	})
 	w.want(map[string]string{
 		`grep_repo {"pattern":"^t","glob":"a.txt","context_lines":1}`: "a.txt-1- one\na.txt:2: two\na.txt:3: three\na.txt-4- four\n",
 		`grep_repo {"pattern":"^t","max_count":1}`:                    "a.txt:2: two\n(cut, so there may be more; narrow the pattern or the glob)",
@@ -50,31 +55,42 @@ func TestWhatTheToolsShow(t *testing.T) {
 		`git_show {"path":"a.txt","start_line":5}`:              "ends at line 4",
 		`git_show {"path":"a.txt","start_line":2,"end_line":1}`: "must not come before",
 		`git_show {"path":"a.txt","path":"odd.txt"}`:            "each key once",
-		`git_show {}`:                                               "path is required",
-		`list_files {"glob":"/*"}`:                                  "relative",
-		`list_files {"folder":"src"}`:                               `unknown field "folder"`,
-		`list_files {} {}`:                                          "one JSON object",
-		`grep_repo {"pattern":"("}`:                                 "RE2",
-		`grep_repo {"pattern":"a","max_count":501}`:                 "0 to 500",
-		`grep_repo {"pattern":"a","context_lines":-1}`:              "0 to 5",
-		`grep_repo {"pattern":"a","max_count":"5"}`:                 "max_count has the wrong type",
-		`grep_repo {"pattern":"` + strings.Repeat("a", 257) + `"}`:  "0 to 256",
-		`grep_repo {"pattern":"` + strings.Repeat("a", 2000) + `"}`: "over 1024 bytes",
-		`find_symbol {"name":"two words"}`:                          "not a name",
-		`read_issue {"number":1}`:                                   "no such tool",
+		`git_show {}`:                                              "path is required",
+		`list_files {"glob":"/*"}`:                                 "relative",
+		`list_files {"folder":"src"}`:                              `unknown field "folder"`,
+		`list_files {} {}`:                                         "one JSON object",
+		`grep_repo {"pattern":"("}`:                                "RE2",
+		`grep_repo {"pattern":"a","max_count":501}`:                "0 to 500",
+		`grep_repo {"pattern":"a","context_lines":-1}`:             "0 to 5",
+		`grep_repo {"pattern":"a","max_count":"5"}`:                "max_count has the wrong type",
+		`grep_repo {"pattern":"` + strings.Repeat("a", 257) + `"}`: "0 to 256",
+		padded(maxArgumentBytes + 1):                               "over 1024 bytes",
+		`find_symbol {"name":"two words"}`:                         "not a name",
+		`read_issue {"number":1}`:                                  "no such tool",
 	})
 }
 
 func TestLongResultsSayThatTheyAreCut(t *testing.T) {
 	files := gittest.Files{"long": strings.Repeat(strings.Repeat("word ", 200)+"\n", 100)}
-	for i := range maxPaths + 1 {
-		files[fmt.Sprint("d/", i)] = ""
+	files["d/more"] = ""
+	for i := range maxPaths {
+		files[fmt.Sprint("d/e/", i)] = ""
 	}
 	w := newWorld(t, files)
-	w.reply = strings.Repeat("word ", maxResultBytes)
+	if got := w.call(`list_files {"glob":"d/e"}`); strings.Count(got, "\n") != maxPaths || strings.Contains(got, "(cut") {
+		t.Errorf("the most paths gave %d lines", strings.Count(got, "\n"))
+	}
+	for past := range 2 {
+		if fitted := new(page).add(strings.Repeat("a", maxResultBytes-noticeRoom+past)); fitted != (past == 0) {
+			t.Errorf("a line %d past a page's room fitted: %t", past, fitted)
+		}
+	}
+	w.reply = strings.Repeat("word ", maxResultBytes/5)
+	w.want(map[string]string{`fetch {}`: w.reply})
+	w.reply += "s"
 	for line, end := range map[string]string{
 		`git_show {"path":"long"}`: "100 lines, so go on with start_line 30)", `grep_repo {"pattern":"word"}`: "or the glob)",
-		`list_files {"glob":"d"}`: "narrow the glob)", `fetch {}`: "bytes cut)",
+		`list_files {"glob":"d"}`: "narrow the glob)", `fetch {}`: "(1 bytes cut)",
 	} {
 		if got := w.call(line); !strings.HasSuffix(got, end) || len(got) > maxResultBytes+50 {
 			t.Errorf("%s gave %d bytes, ending %q", line, len(got), got[max(len(got)-80, 0):])

@@ -135,6 +135,11 @@ func TestAnEndlessFileIsStopped(t *testing.T) {
 	expect(t, &check.Snapshot{Files: endless{piece: "x"}}, map[string]string{
 		"rowcount:f.csv::>0": "ERROR table_too_large: the row", "rowcount:f.parquet::>0": "ERROR table_too_large: outside a work tree",
 	})
+	file := ordersParquet(t)
+	for past, want := range []string{"PASS", "ERROR table_too_large: outside a work tree"} {
+		maxSpoolBytes = int64(len(file) - past)
+		expect(t, inParquet(file), map[string]string{"rowcount:f.parquet::>0": want})
+	}
 	spec := check.Spec{Type: "C5", Program: "rowcount:f.csv::>0", Timeout: 50 * time.Millisecond}
 	checktest.Want(t, "rows", forms.Run(t.Context(), &check.Snapshot{Files: endless{piece: "x\n"}}, spec), "ERROR timeout")
 }

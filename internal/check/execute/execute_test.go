@@ -74,6 +74,9 @@ func TestBadProgramsAreRefused(t *testing.T) {
 	for _, expect := range []string{"exit:1", "zero", "regex:(", "regex:" + strings.Repeat("a", 501)} {
 		want(t, set, snapshot(nil), spec("shell:true", expect), "ERROR bad_program")
 	}
+	if _, _, err := set.Parse(spec("shell:"+strings.Repeat(":", maxCommandBytes), "")); err != nil {
+		t.Errorf("the longest command: %v", err)
+	}
 }
 
 func TestNothingRunsWithoutTheRightOrASandbox(t *testing.T) {

@@ -23,4 +23,11 @@ func TestAReportListsWhatMattersMostOfTooManyClaims(t *testing.T) {
 		rest.State != "ERRORED" || !strings.HasSuffix(rest.Detail, "19002 more") {
 		t.Errorf("%+v ... %+v", r.Claims[:2], rest)
 	}
+
+	for past := range 2 {
+		listed := Reporter{Mask: mask}.list(claims[:mostListed+past])
+		if len(listed) != mostListed+past || strings.HasPrefix(listed[len(listed)-1].Detail, "not_listed") != (past > 0) {
+			t.Errorf("%d past the limit: %d entries, ending in %+v", past, len(listed), listed[len(listed)-1])
+		}
+	}
 }

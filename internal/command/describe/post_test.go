@@ -85,6 +85,15 @@ func TestOnlyAssaysTextIsShortened(t *testing.T) {
 	if _, err := Command.Post(r, view).Describe(strings.Repeat("a", forge.MaxBodyLength-50)); !errors.Is(err, errNoRoom) {
 		t.Errorf("got %v", err)
 	}
+
+	r, view = sample(1)
+	whole := strings.TrimPrefix(written(t, r, view, "é"), "é")
+	for past := range 2 {
+		author := strings.Repeat("é", forge.MaxBodyLength-utf8.RuneCountInString(whole)+past)
+		if got := written(t, r, view, author); (got == author+whole) != (past == 0) || utf8.RuneCountInString(got) > forge.MaxBodyLength {
+			t.Errorf("%d past the limit: %d characters", past, utf8.RuneCountInString(got))
+		}
+	}
 }
 
 func TestMarkers(t *testing.T) {

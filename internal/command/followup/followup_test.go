@@ -257,11 +257,14 @@ func TestANewFindingTakesNoOpenOnesPlace(t *testing.T) {
 
 func TestADismissalLeavesALargeReviewComplete(t *testing.T) {
 	p := newPull(t, tree{}, tree{"calc.py": calc(risky)})
-	for i := range mostRead + 10 {
+	for i := range mostRead {
 		p.head[fmt.Sprint("f", i)] = "One.\n"
 	}
 	p.finds = blocker(risky, "Divides by zero")
 	id := p.run().id()
+	if remembered := len(readings(p.last.Memory)); remembered != mostRead {
+		t.Errorf("%d of %d files are remembered", remembered, len(p.head))
+	}
 	p.run(id).gives("0+0 pass [dismissed]")
 	p.head["f0"] = "Two.\n"
 	p.run(id).gives("0+0 incomplete [dismissed]")

@@ -69,6 +69,7 @@ func numbered(n int) string {
 }
 
 func TestEachSuggestionAppliesExactlyOrIsDropped(t *testing.T) {
+	longest := strings.Repeat("b, c.", 6000/5)
 	cases := []struct {
 		path, base, head, quote, with string
 		near                          int
@@ -96,7 +97,9 @@ func TestEachSuggestionAppliesExactlyOrIsDropped(t *testing.T) {
 		},
 		{path: "hidden.txt", head: "a\n", quote: "a", with: "a\u202e", want: "its lines hold an invisible"},
 		{path: "latin.txt", head: "one caf\xe9 and more plain words\n", quote: "one", with: "two", want: "its lines hold an invisible"},
-		{path: "long.txt", head: "a\n", quote: "a", with: strings.Repeat("b ", 4000), want: "the edit is too long"},
+		{path: "longest.txt", head: "a" + longest[1:] + "\n", quote: "a", with: "b", want: "1-1 " + longest},
+		{path: "long-new.txt", head: "a\n", quote: "a", with: longest + "b", want: "the edit is too long"},
+		{path: "long-old.txt", head: "a" + longest + "\n", quote: "ab", with: "b", want: "the edit is too long"},
 	}
 	base, head := gittest.Files{}, gittest.Files{}
 	var offers []offer

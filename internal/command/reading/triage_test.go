@@ -61,17 +61,19 @@ func (p *emptyPolicy) Marked(ctx context.Context, _ string, paths []string) (map
 }
 
 func TestThePolicyIsAskedOnlySoDeep(t *testing.T) {
-	file, policy := added(strings.Repeat("d/", 500)+"a.go", "a"), &emptyPolicy{}
-	job := jobOf(file)
-	job.Policy, job.Settings.Repo.Guidance = policy, []string{"AGENTS.md"}
-	job.Secrets = secret.NewScanner(secret.NewMasker())
-	s := begin(t, job)
-	toRead, err := s.triage(t.Context())
-	if err != nil || len(toRead) != 1 {
-		t.Fatalf("got %v, %v", toRead, err)
-	}
-	if _, err := loadGuidance(t.Context(), job, s.written, toRead, &report.Report{}); err != nil || policy.deepest != policyDepth {
-		t.Errorf("looked %d folders down: %v", policy.deepest, err)
+	for depth, attributesAt := range map[int]int{policyDepth: policyDepth, policyDepth + 1: 0} {
+		file, policy := added(strings.Repeat("d/", depth)+"a.go", "a"), &emptyPolicy{}
+		job := jobOf(file)
+		job.Policy, job.Settings.Repo.Guidance = policy, []string{"AGENTS.md"}
+		job.Secrets = secret.NewScanner(secret.NewMasker())
+		s := begin(t, job)
+		toRead, err := s.triage(t.Context())
+		if err != nil || len(toRead) != 1 || policy.deepest != attributesAt {
+			t.Fatalf("%d folders: got %v, with attributes from %d down: %v", depth, toRead, policy.deepest, err)
+		}
+		if _, err := loadGuidance(t.Context(), job, s.written, toRead, &report.Report{}); err != nil || policy.deepest != policyDepth {
+			t.Errorf("%d folders: looked %d down: %v", depth, policy.deepest, err)
+		}
 	}
 }
 

@@ -201,9 +201,14 @@ func TestSomeFindingsAreNeverPutToIt(t *testing.T) {
 func TestFindingsAreBatchedAndBounded(t *testing.T) {
 	job, server := newJob(t, 1e6, disputes("if u == nil {"))
 	job.Settings.Model.Parallel = 3
-	got := run(t, job, slices.Repeat([]report.Finding{finding(report.Blocker)}, mostFindings+mostPerCall)...)
+	got := run(t, job, slices.Repeat([]report.Finding{finding(report.Blocker)}, mostFindings+1)...)
 	if calls := mostFindings / mostPerCall; len(server.Requests()) != calls || len(got.Refuted) != calls {
 		t.Errorf("%d calls refuted %d", len(server.Requests()), len(got.Refuted))
+	}
+	for i, f := range got.Kept {
+		if strings.Contains(fmt.Sprint(f.Checked), "only 48 findings") != (i == len(got.Kept)-1) {
+			t.Errorf("finding %d of %d: %q", i+1, len(got.Kept), f.Checked)
+		}
 	}
 }
 

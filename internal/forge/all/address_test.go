@@ -73,10 +73,17 @@ func TestWhatIsNoAddressIsRefusedAndNotRepeated(t *testing.T) {
 	for _, text := range []string{
 		"https://me:hunter2@code.test/lab/a/b/-/merge_requests/4", "me:hunter2@code.test/gitea/a/b/pulls/3", "https://hunter2%zz/a/b/pull/1",
 		"ssh://code.test/gitea/hunter2/b/pulls/3", "https://code.test/gitea/hunter2/b/pulls/0", "https://code.test/lab/hunter2/b/-/merge_requests",
-		"https://github.com/hunter2/b/c/pull/1", "https://github.com/hunter2/b/pull/1/" + strings.Repeat("a", maxAddressBytes),
+		"https://github.com/hunter2/b/c/pull/1",
 	} {
 		if _, err := ParseAddress(text); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.80q: %v", text, err)
+		}
+	}
+	const start = "https://github.com/hunter2/b/pull/1/"
+	for past := range 2 {
+		_, err := ParseAddress(start + strings.Repeat("a", maxAddressBytes-len(start)+past))
+		if (err != nil) != (past > 0) || err != nil && strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%d past the limit: %v", past, err)
 		}
 	}
 	for _, question := range []string{"app/models/merge_requests/diff.rb", "what does a/b/pull/1 do?"} {

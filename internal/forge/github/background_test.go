@@ -29,6 +29,8 @@ func TestWhereALogMayLie(t *testing.T) {
 	defer other.Close()
 	store := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
+		case "/largest":
+			_, _ = io.WriteString(w, strings.Repeat("x", maxLogBytes))
 		case "/huge":
 			_, _ = io.WriteString(w, strings.Repeat("x", maxLogBytes+1))
 		case "/onward":
@@ -40,12 +42,16 @@ func TestWhereALogMayLie(t *testing.T) {
 	defer store.Close()
 	for location, words := range map[string]string{
 		store.URL + "/huge": "over the limit of 16 MiB", store.URL + "/onward": "another scheme, host or port", store.URL + "/expired": "status 403",
-		strings.Replace(store.URL, "//", "//user:word@", 1): "not plain https", "/relative": "not plain https",
+		strings.Replace(store.URL, "//", "//user:word@", 1): "not plain https", "/relative": "not plain https", store.URL + "/largest": "",
 	} {
 		client := stub(t, func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, location+"?sig=signed", http.StatusFound)
 		})
 		err := errOf(client.JobLog(t.Context(), 1))
+		if words == "" {
+			succeeds(t, err)
+			continue
+		}
 		fails(t, err, nil, words)
 		equal(t, strings.Contains(err.Error(), "signed"), false)
 	}

@@ -102,9 +102,12 @@ func TestOwnCommentsSince(t *testing.T) {
 	})
 	w.spent(1)
 
-	for range 999 {
+	for range 998 {
 		other.Comment(w.stranger, "flood")
 	}
+	equal(t, len(must(w.workflow().OwnCommentsSince(t.Context(), since, marker))), 2)
+	w.spent(10)
+	other.Comment(w.stranger, "one more")
 	fails(t, errOf(w.workflow().OwnCommentsSince(t.Context(), since, marker)), nil, "1000 entries")
 	w.spent(10)
 }

@@ -22,8 +22,8 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 		{githubtest.RateLimit{Requests: 1, Wait: 5 * minute, Status: 429}, []time.Duration{5 * minute}, false},
 		{githubtest.RateLimit{Requests: 1, Wait: 2 * minute, Primary: true}, []time.Duration{2*minute + time.Second}, false},
 		{githubtest.RateLimit{Requests: 3}, []time.Duration{minute, 2 * minute, 4 * minute}, false},
-		{githubtest.RateLimit{Requests: 9, Wait: time.Second}, []time.Duration{time.Second, time.Second, time.Second}, true},
-		{githubtest.RateLimit{Requests: 1, Wait: 6 * minute}, nil, true},
+		{githubtest.RateLimit{Requests: 4, Wait: time.Second}, []time.Duration{time.Second, time.Second, time.Second}, true},
+		{githubtest.RateLimit{Requests: 1, Wait: 5*minute + time.Second}, nil, true},
 		{githubtest.RateLimit{Requests: 1, Wait: time.Hour, Primary: true}, nil, true},
 	} {
 		w.waits = nil
@@ -75,15 +75,25 @@ func elsewhere(t *testing.T) string {
 }
 
 func TestALinkHeaderSaysOnlyThatThereIsMore(t *testing.T) {
-	other, pages := elsewhere(t), 0
-	client := stub(t, func(w http.ResponseWriter, r *http.Request) {
-		pages++
-		equal(t, r.FormValue("page"), fmt.Sprint(pages))
-		w.Header().Set("Link", "<"+other+`/x?after=abc>; rel="next"`)
-		fmt.Fprint(w, `[null]`)
-	})
-	fails(t, errOf(client.OwnComments(t.Context(), 1, marker)), nil, "50 entries")
-	equal(t, pages, maxPages)
+	other := elsewhere(t)
+	for past := range 2 {
+		pages := 0
+		client := stub(t, func(w http.ResponseWriter, r *http.Request) {
+			pages++
+			equal(t, r.FormValue("page"), fmt.Sprint(pages))
+			equal(t, r.FormValue("per_page"), fmt.Sprint(pageSize))
+			if pages < maxPages+past {
+				w.Header().Set("Link", "<"+other+`/x?after=abc>; rel="next"`)
+			}
+			fmt.Fprint(w, `[null]`)
+		})
+		if err := errOf(client.OwnComments(t.Context(), 1, marker)); past == 0 {
+			succeeds(t, err)
+		} else {
+			fails(t, err, nil, "50 entries")
+		}
+		equal(t, pages, maxPages)
+	}
 }
 
 func TestABrokenAnswerIsNeverAnEmptyList(t *testing.T) {

@@ -122,7 +122,9 @@ func TestASuccessIsJSONUnlessItMayBeOtherwise(t *testing.T) {
 	equal(t, call(ctx, t, "DELETE", answering(http.StatusNoContent, "")).err, nil)
 	says(t, call(ctx, t, "GET", answering(http.StatusNoContent, "")).err, "JSON")
 
-	huge := call(ctx, t, "GET", answering(http.StatusOK, strings.Repeat(" ", maxResponseBytes)+"[]"))
+	tooLarge := strings.Repeat(" ", maxResponseBytes-1) + "[]"
+	equal(t, call(NotJSON.In(ctx), t, "GET", answering(http.StatusOK, tooLarge[1:])).err, nil)
+	huge := call(ctx, t, "GET", answering(http.StatusOK, tooLarge))
 	says(t, huge.err, "too large")
 	equal(t, huge.requests, 1)
 }

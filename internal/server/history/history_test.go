@@ -143,7 +143,9 @@ func TestARowIsMaskedAndBounded(t *testing.T) {
 	long := across(proseBytes, across(lineBytes, across(nameBytes, "")))
 	job, result, failure := sample(func(s string) string { return long + "\x00\xff\u202e" + s })
 	r := result.Report
-	r.Findings, r.Dropped, r.Refuted, r.Resolved = slices.Repeat(r.Findings[:1], 300), slices.Repeat(r.Dropped, 100), slices.Repeat(r.Refuted, 100), slices.Repeat(r.Resolved, 100)
+	r.Findings, r.Dropped, r.Refuted, r.Resolved = slices.Repeat(r.Findings[:1], mostFindings+1), slices.Repeat(r.Dropped, 100), slices.Repeat(r.Refuted, 100), slices.Repeat(r.Resolved, 100)
+	fits := strings.Repeat(`"`, proseBytes)
+	r.Findings[0].Body, r.Findings[1].Body = fits, fits+"."
 	for i := range 100 {
 		r.Fail(fmt.Sprintf("%s%d", long, i))
 	}
@@ -155,8 +157,9 @@ func TestARowIsMaskedAndBounded(t *testing.T) {
 			t.Errorf("the row has %d bytes, and part of the secret at %d", len(row), strings.Index(row, hidden[:6]))
 		}
 		got := newest(t, db)
-		same(t, "counts", got.Counts, Counts{Blockers: 300, Dropped: 200, Resolved: 100})
+		same(t, "counts", got.Counts, Counts{Blockers: mostFindings + 1, Dropped: 200, Resolved: 100})
 		same(t, "kept", []int{len(got.Findings), len(got.Dropped), len(got.Resolved), len(got.Failures)}, []int{50, 20, 20, 20})
+		same(t, "bodies", []string{got.Findings[0].Body, got.Findings[1].Body}, []string{fits, fits + " … (1 bytes cut)"})
 
 		job, result, _ := sample(func(string) string { return "\x00\xff\u202e" })
 		result.Report.Findings[0].ID = "0a1b2c3d"

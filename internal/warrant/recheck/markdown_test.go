@@ -66,6 +66,15 @@ func TestWhatDoesNotFitIsWhatMattersLeast(t *testing.T) {
 			}
 		}
 	}
+
+	result.Claims = result.Claims[len(result.Claims)-20:]
+	whole := result.Markdown(Style{Limit: 60_000})
+	for past := range 2 {
+		limit := whole.Len() - past
+		if got := result.Markdown(Style{Limit: limit}); got.Len() > limit || strings.Contains(got.String(), "did not fit") != (past > 0) {
+			t.Errorf("%d characters for a limit of %d, of %d in all", got.Len(), limit, whole.Len())
+		}
+	}
 }
 
 func TestTheCommentIsInertMaskedAndBounded(t *testing.T) {

@@ -140,14 +140,17 @@ func TestAGoTestIsWatchedThroughItsImports(t *testing.T) {
 }
 
 func TestFollowingImportsStopsAndSaysSo(t *testing.T) {
-	files := map[string]string{}
-	for i := range 2 * maxImports {
-		files[fmt.Sprintf("m%d.py", i)] = fmt.Sprint("import m", i+1)
-	}
-	repo, warnings := newRepo(files)
-	_, watch := verifyTest(t, repo, "m0.py", "pytest:m0.py")
-	if got := len(strings.Fields(watch)); got != 2+maxImports || !strings.Contains((*warnings)[0], "only the nearest are watched") {
-		t.Errorf("%d watches; warned %q", got, *warnings)
+	for past := range 2 {
+		// The test and the file that it imports itself do not count.
+		files := map[string]string{}
+		for i := range 2 + maxImports + past {
+			files[fmt.Sprintf("m%d.py", i)] = fmt.Sprint("import m", i+1)
+		}
+		repo, warnings := newRepo(files)
+		_, watch := verifyTest(t, repo, "m0.py", "pytest:m0.py")
+		if got := len(strings.Fields(watch)); got != 2+maxImports || strings.Contains(fmt.Sprint(*warnings), "only the nearest are watched") != (past > 0) {
+			t.Errorf("%d past the limit: %d watches; warned %q", past, got, *warnings)
+		}
 	}
 }
 
