@@ -6,7 +6,7 @@ var innerEdges = []innerEdge{
 	{"All changed paths together", "git", "FoldersThatMultiplyAreRefusedBeforeGitComparesThem", "maxListingBytes"},
 	{"What one run fetches", "git", "GitIsStoppedAtALimit", "maxFetchBytes maxFetchTime"},
 	{"Folders above a file", "command/reading", "ThePolicyIsAskedOnlySoDeep", "policyDepth"},
-	{"A workflow with its aliases written out", "rule", "AWorkflowThatCannotBeCheckedIsAFailure", "maxExpandedBytes"},
+	{"A workflow with its aliases written out, counting 8 bytes more for each node", "rule", "AWorkflowThatCannotBeCheckedIsAFailure", "maxExpandedBytes"},
 	{"One rule's findings of one severity in a file", "rule", "FindingsAreCappedWithoutLosingABlocker", "maxFindings"},
 	{"Text that is searched closely for credentials", "secret", "AScanThatStopsIsAnError", "maxSearchBytes"},
 
@@ -17,7 +17,7 @@ var innerEdges = []innerEdge{
 	{"Issues that a model looks up", "background", "IssuesOnDemand", "maxThreads"},
 	{"A finding's checks", "evidence", "ChecksAreBounded EvidenceDropsOnlyWhatItContradicts", "MostEvidence MostCheckBytes mostRuns"},
 	{"Findings that get a second look", "command/refute", "FindingsAreBatchedAndBounded", "mostFindings"},
-	{"A patch", "patch", "Refusals", "MaxEdits MaxFiles MaxText maxDiff maxFileBytes"},
+	{"A patch", "patch", "APatchAtItsLimitsIsOffered Refusals", "MaxEdits MaxFiles MaxText maxDiff maxFileBytes"},
 	{"Either side of a suggestion", "command/improve", "EachSuggestionAppliesExactlyOrIsDropped", "../suggest.codeBytes"},
 	{"A description with Assay's section", "command/describe", "OnlyAssaysTextIsShortened", "../../forge.MaxBodyLength"},
 	{"Brackets and marks in one of its paragraphs", "safetext", "WholeKeepsTheAuthorsText", "maxOpeners"},
@@ -33,7 +33,7 @@ var innerEdges = []innerEdge{
 	{"What searches fetch", "git", "ARemoteSearchFetchesOneCappedBatch", "maxSearchFetchFiles maxSearchFetchBytes"},
 	{"Tools from MCP servers", "tool/mcp", "ToolsPastTheLimitsAreLeftOutWithANote", "maxTools maxSchemaBytes"},
 	{"Calls to them in a review", "tool", "NoSecretIsSentOutside", "maxExtraCalls"},
-	{"An MCP server's answer", "tool/mcp", "ResultsAreBoundedMaskedText", "maxResponseBytes"},
+	{"An MCP server's answer", "tool/mcp", "AnAnswerPastTheLimitFails", "maxResponseBytes"},
 
 	{"A checker's `timeout_s`", "check", "ATimeoutHasADefaultAndACeiling", "MaxTimeout"},
 	{"A span, with `--enable-c2lite`", "check/text", "AFuzzySearchIsBounded", "maxFuzzyBytes"},
@@ -43,7 +43,7 @@ var innerEdges = []innerEdge{
 	{"Parsing one file", "syntax", "AHangingChildIsReplaced ConfinementDeniesFilesNetworkAndMemory", "MaxTime maxAllocated"},
 	{"Reading SQLite or Parquet", "check/data", "AParquetFileCannotTakeAllMemory AnEndlessFileIsStopped", "maxChildBytes maxSpoolBytes"},
 	{"A `shell:` command", "check/execute", "BadProgramsAreRefused", "maxCommandBytes"},
-	{"All of a sandbox's processes", "sandbox", "GreedEndsTheCommand", "MemoryBytes Processes DiskBytes OutputBytes"},
+	{"All of a sandbox's processes", "sandbox", "GreedEndsTheCommand AFolderMayGrowByItsQuota OutputIsBoundedWithTheSandboxOff", "MemoryBytes Processes DiskBytes OutputBytes"},
 	{"The sandbox's copy", "git", "ACopyIsBounded", "maxCopyBytes maxCopyFiles"},
 
 	{"One recheck", "warrant/recheck", "WhatIsNotReachedIsErrored ClaimsPastTheLimitShareOneEntry", "Sidecars Bytes Claims Time"},

@@ -37,7 +37,7 @@ const (
 	costly
 )
 
-// An innerEdge is too costly or too slow to reach through the binary, so a package's tests go past it.
+// An innerEdge is too costly or too slow to reach through the binary, so a package's tests try it.
 type innerEdge struct {
 	input, folder string
 	// tests and constants are separated by spaces. The constants are the stated numbers, in order.
