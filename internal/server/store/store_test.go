@@ -16,10 +16,10 @@ import (
 	"assay/internal/server/store/storetest"
 )
 
-func exec(t *testing.T, db *store.DB, query string, args ...any) {
+func exec(t *testing.T, db *store.DB, query string) {
 	t.Helper()
 	err := db.Write(t.Context(), func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(t.Context(), query, args...)
+		_, err := tx.ExecContext(t.Context(), query)
 		return err
 	})
 	if err != nil {
