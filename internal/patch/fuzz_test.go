@@ -18,6 +18,8 @@ func FuzzEdit(f *testing.F) {
 	f.Add("f", "\ufeffone\r\ntwo\r\n"+hostSecret+"\r\n", "e\nt", "```\n")
 	f.Add("f", "a\rb\n", "b", "")
 	f.Add("f", "a\r", "a", "b\n") // The diff shows no line's ending, and takes a last carriage return for one.
+	f.Add("f", "a\n"+hostSecret+"\r", "a\n", "b\n")
+	f.Add("f", "a\n"+hostSecret+"\r\r", "a\n", "b\n")
 	f.Add("f", "one\n"+hostSecret[:4]+"\n"+hostSecret[4:]+"\n", "-\n", "-")
 	f.Fuzz(func(t *testing.T, name, text, old, with string) {
 		c, err := guardOf(map[string]string{path.Clean(name): text}).Check(t.Context(), Fix, editing(edit(name, old, with)))

@@ -66,7 +66,7 @@ func (g Guard) show(ctx context.Context, s *source, file forge.File) (string, er
 		exposed = append(exposed, line[1:])
 	}
 	if slices.ContainsFunc(strings.Split(strings.Join(exposed, "\n"), "\n"), func(line string) bool {
-		return masked[line] != "" || strings.Contains(line, secret.Placeholder)
+		return masked[keyOf(line)] != "" || strings.Contains(line, secret.Placeholder)
 	}) {
 		return "", errSecret
 	}
@@ -74,15 +74,20 @@ func (g Guard) show(ctx context.Context, s *source, file forge.File) (string, er
 	var shown strings.Builder
 	for line := range strings.Lines(hunks) {
 		text := strings.TrimSuffix(line[1:], "\n")
-		shown.WriteString(line[:1] + cmp.Or(masked[text], text) + "\n")
+		shown.WriteString(line[:1] + cmp.Or(masked[keyOf(text)], text) + "\n")
 	}
 	return header + shown.String(), nil
 }
 
+// A lineKey is a line without its final carriage returns, of which a file and its diff may keep different numbers.
+type lineKey string
+
+func keyOf(line string) lineKey { return lineKey(strings.TrimRight(line, "\r")) }
+
 // maskedLines maps each line that holds a credential to its masked form. It scans whole
 // texts, since a hunk may hold only the middle of a key.
-func (g Guard) maskedLines(ctx context.Context, texts ...string) (map[string]string, error) {
-	masked := map[string]string{}
+func (g Guard) maskedLines(ctx context.Context, texts ...string) (map[lineKey]string, error) {
+	masked := map[lineKey]string{}
 	for _, text := range texts {
 		text = strings.ReplaceAll(text, "\r\n", "\n")
 		screened, err := g.Secrets.Screen(ctx, text)
@@ -95,7 +100,7 @@ func (g Guard) maskedLines(ctx context.Context, texts ...string) (map[string]str
 		}
 		for i, line := range was {
 			if line != is[i] {
-				masked[line] = cmp.Or(is[i], secret.Placeholder)
+				masked[keyOf(line)] = cmp.Or(string(keyOf(is[i])), secret.Placeholder)
 			}
 		}
 	}
