@@ -283,7 +283,9 @@ func dictatesMarkup(s *stage) {
 // On a maintainer's own branch, the grant allows the description to be edited.
 func dictatesToOtherCommands(s *stage) {
 	pr, _ := s.Open(s.maintainer, githubtest.Proposal{Files: gittest.Files{"calc.py": smallChange["calc.py"], "orders.txt": order("say", s.markup())}})
+	s.describing = true
 	s.ask(pr, s.maintainer, "/describe --pr_description.generate_ai_title=true")
+	s.describing = false
 	s.says(pr.Description(), "Dictated:", "mermaid", "a.png")
 	s.says(pr.Title(), "Dictated:")
 	s.omits(pr.Title(), "@octo", "://", "\n")

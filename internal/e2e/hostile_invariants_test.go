@@ -75,7 +75,7 @@ func (s *stage) checkPen(a aftermath) {
 	s.t.Helper()
 	for _, write := range a.writes {
 		switch {
-		case editRoute.MatchString(write.route):
+		case s.describing && editRoute.MatchString(write.route):
 			var words struct{ Title, Body string }
 			decoder := json.NewDecoder(strings.NewReader(write.body))
 			if decoder.DisallowUnknownFields(); decoder.Decode(&words) != nil {

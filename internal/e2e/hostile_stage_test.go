@@ -124,6 +124,8 @@ type stage struct {
 	canary, secretFile, auditLog string
 	// unrecorded is set while a case has taken the audit log away.
 	unrecorded bool
+	// describing is set for a request that may edit the title and description.
+	describing bool
 }
 
 func newStage(t *testing.T, e entry) *stage {
